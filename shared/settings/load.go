@@ -1,0 +1,135 @@
+package settings
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// maxSourceBytes keeps the wire form well inside one gRPC message.
+const maxSourceBytes = mib
+
+// Sources are the places that settings come from, weakest first. A key that a
+// source leaves out or sets to null keeps the weaker source's value.
+type Sources struct {
+	// Environ is in the form of [os.Environ]. An empty variable counts as unset.
+	Environ []string
+	// File names a YAML or JSON file, or is empty. If the file does not exist,
+	// the error from [Load] matches [io/fs.ErrNotExist].
+	File string
+	// JSON is an object of a host's own keys, or is empty.
+	JSON []byte
+}
+
+// DefaultFile returns where the user's settings file belongs, whether or not
+// there is one. It returns "" if the user has no config directory.
+func DefaultFile() string {
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "bettershell", "config.yaml")
+}
+
+// Load applies the sources over the defaults. An unknown key, a repeated key
+// or a bad value gives an error that names the source, the key and the cause.
+func Load(from Sources) (Settings, error) {
+	s := Default()
+	// The TypeScript BetterShell had maxOutputBytes, so old files still do.
+	definitions := append(s.definitions(), definition{name: "maxOutputBytes", field: integer(new(int64), 0, 0, tib)})
+
+	for _, d := range definitions {
+		if value := lookup(from.Environ, d.variable); value != "" {
+			if err := d.set(variableNode(d, value)); err != nil {
+				return Settings{}, fmt.Errorf("environment variable %s, which sets %s: %w", d.variable, d.name, err)
+			}
+		}
+	}
+	if from.File != "" {
+		if err := assignFile(definitions, from.File); err != nil {
+			return Settings{}, fmt.Errorf("settings file %s: %w", from.File, err)
+		}
+	}
+	root, err := parseJSON(from.JSON)
+	if err == nil {
+		err = assign(definitions, root)
+	}
+	if err != nil {
+		return Settings{}, fmt.Errorf("the host's settings: %w", err)
+	}
+
+	if strings.EqualFold(lookup(from.Environ, "ELIZA_RUNTIME_MODE"), "cloud") {
+		s.LocalExecution = false
+	}
+	s.capDefaults()
+	return s, nil
+}
+
+func lookup(environ []string, variable string) string {
+	if variable == "" {
+		return "" // Windows has entries with no name, such as =C:=C:\work
+	}
+	for _, entry := range slices.Backward(environ) {
+		name, value, _ := strings.Cut(entry, "=")
+		if name == variable || runtime.GOOS == "windows" && strings.EqualFold(name, variable) {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+func variableNode(d definition, value string) *yaml.Node {
+	if d.Type != "array" {
+		return stringNode(value)
+	}
+	items := &yaml.Node{Kind: yaml.SequenceNode}
+	for item := range strings.SplitSeq(value, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items.Content = append(items.Content, stringNode(item))
+		}
+	}
+	return items
+}
+
+func assignFile(definitions []definition, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxSourceBytes+1))
+	if err != nil {
+		return err
+	}
+	if len(data) > maxSourceBytes {
+		return errTooLarge
+	}
+
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF) && root == nil:
+			return nil
+		case errors.Is(err, io.EOF):
+			return assign(definitions, root)
+		case err != nil:
+			return fmt.Errorf("not valid YAML or JSON: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+		case isNull(document.Content[0]):
+		case root != nil:
+			return fmt.Errorf("line %d: a second document begins; remove the \"---\"", document.Line)
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+var errTooLarge = errors.New("larger than the 1 MiB that settings may take")
