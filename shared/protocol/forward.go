@@ -1,0 +1,102 @@
+package protocol
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"google.golang.org/grpc"
+
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+)
+
+// Forward returns a server that passes each call on to the Terminal service at conn.
+// Errors, deadlines and cancellation pass through unchanged.
+func Forward(conn grpc.ClientConnInterface) terminalv1.TerminalServer {
+	return forwarder{to: terminalv1.NewTerminalClient(conn)}
+}
+
+type forwarder struct {
+	// Opting out of the default methods makes a new RPC fail to compile until it is forwarded.
+	terminalv1.UnsafeTerminalServer
+	to terminalv1.TerminalClient
+}
+
+func (f forwarder) Describe(ctx context.Context, r *terminalv1.DescribeRequest) (*terminalv1.Description, error) {
+	return f.to.Describe(ctx, r)
+}
+
+func (f forwarder) Configure(ctx context.Context, r *terminalv1.ConfigureRequest) (*terminalv1.Description, error) {
+	return f.to.Configure(ctx, r)
+}
+
+func (f forwarder) Prepare(ctx context.Context, r *terminalv1.PrepareRequest) (*terminalv1.Facts, error) {
+	return f.to.Prepare(ctx, r)
+}
+
+func (f forwarder) OpenSession(ctx context.Context, r *terminalv1.OpenSessionRequest) (*terminalv1.Session, error) {
+	return f.to.OpenSession(ctx, r)
+}
+
+func (f forwarder) ListSessions(ctx context.Context, r *terminalv1.ListSessionsRequest) (*terminalv1.ListSessionsResponse, error) {
+	return f.to.ListSessions(ctx, r)
+}
+
+func (f forwarder) CloseSession(ctx context.Context, r *terminalv1.CloseSessionRequest) (*terminalv1.CloseSessionResponse, error) {
+	return f.to.CloseSession(ctx, r)
+}
+
+func (f forwarder) Resize(ctx context.Context, r *terminalv1.ResizeRequest) (*terminalv1.ResizeResponse, error) {
+	return f.to.Resize(ctx, r)
+}
+
+func (f forwarder) Exec(ctx context.Context, r *terminalv1.ExecRequest) (*terminalv1.Report, error) {
+	return f.to.Exec(ctx, r)
+}
+
+func (f forwarder) Read(ctx context.Context, r *terminalv1.ReadRequest) (*terminalv1.Report, error) {
+	return f.to.Read(ctx, r)
+}
+
+func (f forwarder) Screen(ctx context.Context, r *terminalv1.ScreenRequest) (*terminalv1.Display, error) {
+	return f.to.Screen(ctx, r)
+}
+
+func (f forwarder) Write(ctx context.Context, r *terminalv1.WriteRequest) (*terminalv1.WriteResponse, error) {
+	return f.to.Write(ctx, r)
+}
+
+func (f forwarder) Cancel(ctx context.Context, r *terminalv1.CancelRequest) (*terminalv1.CancelResponse, error) {
+	return f.to.Cancel(ctx, r)
+}
+
+func (f forwarder) ListCommands(ctx context.Context, r *terminalv1.ListCommandsRequest) (*terminalv1.ListCommandsResponse, error) {
+	return f.to.ListCommands(ctx, r)
+}
+
+func (f forwarder) Forget(ctx context.Context, r *terminalv1.ForgetRequest) (*terminalv1.ForgetResponse, error) {
+	return f.to.Forget(ctx, r)
+}
+
+func (f forwarder) ReleaseOwner(ctx context.Context, r *terminalv1.ReleaseOwnerRequest) (*terminalv1.ReleaseOwnerResponse, error) {
+	return f.to.ReleaseOwner(ctx, r)
+}
+
+func (f forwarder) Watch(r *terminalv1.WatchRequest, out grpc.ServerStreamingServer[terminalv1.Event]) error {
+	in, err := f.to.Watch(out.Context(), r)
+	if err != nil {
+		return err
+	}
+	for {
+		event, err := in.Recv()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := out.Send(event); err != nil {
+			return err
+		}
+	}
+}
