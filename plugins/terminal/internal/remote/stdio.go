@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/keepalive"
 
 	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	"github.com/bettershell-go/bettershell/shared/protocol"
 )
 
 // ServeStdio serves gRPC on this process's stdin and stdout, and returns when the link ends.
@@ -32,11 +33,11 @@ func serve(server terminalv1.TerminalServer, in io.Reader, out io.Writer) error 
 	if _, err := io.WriteString(out, greeting+linkVersion+"\n"); err != nil {
 		return fmt.Errorf("cannot write to stdout: %w", err)
 	}
-	rpc := grpc.NewServer(
+	rpc := protocol.NewServer([]grpc.ServerOption{
 		grpc.ConnectionTimeout(pingAfter+pingTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingAfter, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pingAfter / 2, PermitWithoutStream: true}),
-	)
+	})
 	defer rpc.Stop()
 	terminalv1.RegisterTerminalServer(rpc, server)
 	conn, ended := join(in, out)
