@@ -72,8 +72,9 @@ func ServeTools(open func(log hclog.Logger, dial func(brokerID uint32) (terminal
 func serve(usage string, run func(hclog.Logger, *lifetime) error) {
 	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
 	usage = fmt.Sprintf(usage, name, os.Args[0])
-	// go-plugin replaces os.Stderr with a pipe that dies with the connection.
+	// go-plugin replaces both files with pipes, and the collector would then close descriptor 1.
 	stderr := os.Stderr
+	defer runtime.KeepAlive(os.Stdout)
 	var err error
 	switch flag := strings.Join(os.Args[1:], " "); {
 	case flag == "--help" || flag == "-h":

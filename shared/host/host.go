@@ -1,0 +1,181 @@
+// Package host runs BetterShell's two plugins for a Go program.
+//
+// It launches both, serves the terminal provider to the tools provider, relaunches either on the first use after
+// its death, and gives it the settings again. Faults carry a [protocol.Code].
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
+
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	toolsv1 "github.com/bettershell-go/bettershell/shared/proto/tools/v1"
+	"github.com/bettershell-go/bettershell/shared/protocol"
+	"github.com/bettershell-go/bettershell/shared/settings"
+)
+
+// maxArgumentBytes is well over the longest command with every byte escaped, and under gRPC's limit.
+const maxArgumentBytes = 16 << 20
+
+var errClosed = protocol.ProviderLost.Errorf("the host is closed")
+
+// A Host is a running pair of plugins. Its methods may be called from several goroutines at once.
+type Host struct {
+	config   Config
+	terminal *supervisor[*terminalRole]
+	tools    *supervisor[*toolsRole]
+	events   *eventLog
+
+	settings    atomic.Pointer[revision]
+	configuring sync.Mutex // held by Configure
+
+	open  context.Context // ends with Close
+	close context.CancelFunc
+	runs  sync.WaitGroup // the goroutines that follow the plugins' runs
+}
+
+// Start launches both plugins, and returns when they are ready. The context bounds only the start.
+// The plugins end with this process, however it ends; [Host.Close] ends them sooner.
+func Start(ctx context.Context, config Config) (*Host, error) {
+	h := &Host{config: config.withDefaults()}
+	terminal, tools := terminalProgram(h.config), toolsProgram(h.config)
+	if err := terminal.locate(); err != nil {
+		return nil, err
+	}
+	if err := tools.locate(); err != nil {
+		return nil, err
+	}
+	h.open, h.close = context.WithCancel(context.Background())
+	h.events = newEventLog(h.open)
+	h.settings.Store(&revision{h.config.Settings.JSON()})
+	h.terminal = newSupervisor(h, terminal, h.newTerminalRole)
+	h.tools = newSupervisor(h, tools, h.newToolsRole)
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { _, err := h.terminal.ready(ctx); return err })
+	group.Go(func() error { _, err := h.tools.ready(ctx); return err })
+	if err := group.Wait(); err != nil {
+		h.Close()
+		return nil, plain(err)
+	}
+	return h, nil
+}
+
+// Close ends every command and both plugins, with no notices, and returns when they are gone. It may be called again.
+func (h *Host) Close() {
+	h.close()
+	h.terminal.close()
+	h.tools.close()
+	h.runs.Wait()
+}
+
+// Call runs one tool. Every fault with a code, a lost plugin too, comes back as the response's error_json,
+// ready for the model. So an error means that ctx has ended, or that the tools provider broke the protocol.
+func (h *Host) Call(ctx context.Context, request *toolsv1.CallRequest) (*toolsv1.CallResponse, error) {
+	var response *toolsv1.CallResponse
+	err := checkSendable(request)
+	if err == nil {
+		response, err = callTools(ctx, h, request, toolsv1.ToolsClient.Call)
+	}
+	if err != nil && ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	fault := protocol.AsError(err)
+	if fault == nil {
+		return response, err
+	}
+	type detail struct {
+		Code      protocol.Code `json:"code"`
+		Message   string        `json:"message"`
+		Retryable bool          `json:"retryable"`
+	}
+	text, err := json.Marshal(map[string]detail{"error": {fault.Code, fault.Message, fault.Code.Retryable()}})
+	return &toolsv1.CallResponse{Outcome: &toolsv1.CallResponse_ErrorJson{ErrorJson: text}}, err
+}
+
+// checkSendable names the faults that gRPC would report only as a message that it cannot send.
+func checkSendable(request *toolsv1.CallRequest) error {
+	if size := len(request.GetArgumentsJson()); size > maxArgumentBytes {
+		return protocol.ResourceLimitExceeded.Errorf("the arguments are %d bytes, over the limit of %d; put long text in a file, in parts", size, maxArgumentBytes)
+	}
+	if workspace := request.GetOrigin().GetWorkspace(); !utf8.ValidString(workspace) {
+		return protocol.CwdInvalid.Errorf("the workspace's path %q is not UTF-8; rename it, or start in another directory", workspace)
+	}
+	return nil
+}
+
+// ListTools returns the tools' definitions and the skill, as of the settings now in force.
+func (h *Host) ListTools(ctx context.Context) (*toolsv1.ListToolsResponse, error) {
+	response, err := callTools(ctx, h, &toolsv1.ListToolsRequest{}, toolsv1.ToolsClient.ListTools)
+	return response, plain(err)
+}
+
+// Context returns an owner's directories, running commands and recent history as text, or "" if it has none.
+func (h *Host) Context(ctx context.Context, owner string) (string, error) {
+	response, err := callTools(ctx, h, &toolsv1.ContextRequest{Owner: owner}, toolsv1.ToolsClient.Context)
+	return response.GetText(), plain(err)
+}
+
+// Rules changes and lists the saved "always allow" rules.
+func (h *Host) Rules(ctx context.Context, request *toolsv1.RulesRequest) (*toolsv1.RulesResponse, error) {
+	response, err := callTools(ctx, h, request, toolsv1.ToolsClient.Rules)
+	return response, plain(err)
+}
+
+// Configure replaces the settings for all later calls, and loses no session.
+// If either plugin refuses them, both keep the last good ones.
+func (h *Host) Configure(ctx context.Context, next settings.Settings) error {
+	h.configuring.Lock()
+	defer h.configuring.Unlock()
+	text := next.JSON()
+	_, err := h.terminal.configure(ctx, text)
+	if err == nil {
+		_, err = h.tools.configure(ctx, text)
+	}
+	if err != nil {
+		h.reapply()
+		return plain(err)
+	}
+	h.settings.Store(&revision{text})
+	return nil
+}
+
+// reapply has each plugin take the last good settings again before its next call.
+func (h *Host) reapply() {
+	current := h.settings.Load()
+	h.settings.CompareAndSwap(current, &revision{current.json})
+}
+
+// Release ends and erases all that an owner has, with no notices. It is idempotent.
+func (h *Host) Release(ctx context.Context, owner string) error {
+	if h.terminal.running() == nil {
+		return nil
+	}
+	_, err := h.Terminal().ReleaseOwner(ctx, &terminalv1.ReleaseOwnerRequest{Owner: owner})
+	if protocol.CodeOf(err) == protocol.ProviderLost {
+		return nil
+	}
+	return plain(err)
+}
+
+// Terminal returns a client of the terminal provider that outlives its relaunches. Its calls skip the tools' guard
+// rails and approval. Its Watch goes on across relaunches, with the events of each loss; its Configure is refused.
+func (h *Host) Terminal() terminalv1.TerminalClient {
+	return terminalv1.NewTerminalClient(terminalConn{host: h})
+}
+
+// Pids returns the plugins' process ids, with 0 for one that is not running now.
+func (h *Host) Pids() (terminal, tools int) { return h.terminal.pid(), h.tools.pid() }
+
+// plain strips gRPC's wording from a coded fault.
+func plain(err error) error {
+	if fault := protocol.AsError(err); fault != nil {
+		return fault
+	}
+	return err
+}

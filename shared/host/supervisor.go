@@ -1,0 +1,188 @@
+package host
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/bettershell-go/bettershell/shared/protocol"
+)
+
+// A revision is settings that the plugins must hold. It is compared by identity,
+// so a copy makes both plugins take the same settings again.
+type revision struct{ json []byte }
+
+// A role is what differs between a run of the terminal and a run of the tools.
+type role interface {
+	configure(ctx context.Context, settings []byte) error
+	// retire is called once, when the run is lost or the host closes.
+	retire()
+}
+
+// A run is a plugin from its launch to its loss.
+type run[R role] struct {
+	*process
+	role    R
+	name    string
+	applied atomic.Pointer[revision]
+	// lose retires the run and has its process stopped. It returns when the run is retired, whoever called first.
+	lose func()
+	lost chan struct{}
+}
+
+func (r *run[R]) alive() bool {
+	select {
+	case <-r.lost:
+		return false
+	case <-r.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+// died reports whether a call's error means that the run is over, and if so retires it.
+func (r *run[R]) died(err error) bool {
+	if err == nil || protocol.AsError(err) != nil || r.alive() && status.Code(err) != codes.Unavailable {
+		return false
+	}
+	r.lose()
+	return true
+}
+
+// A supervisor keeps one plugin launched and configured, on demand.
+type supervisor[R role] struct {
+	host    *Host
+	program program
+	newRole func(*run[R]) R
+	// turn is held to launch or configure. Unlike a mutex, the wait for it can be cancelled.
+	turn    chan struct{}
+	current atomic.Pointer[run[R]]
+}
+
+func newSupervisor[R role](h *Host, p program, newRole func(*run[R]) R) *supervisor[R] {
+	return &supervisor[R]{host: h, program: p, newRole: newRole, turn: make(chan struct{}, 1)}
+}
+
+// running returns the current run, or nil if there is none alive.
+func (s *supervisor[R]) running() *run[R] {
+	if r := s.current.Load(); r != nil && r.alive() {
+		return r
+	}
+	return nil
+}
+
+// ready returns a run that holds the host's settings.
+func (s *supervisor[R]) ready(ctx context.Context) (*run[R], error) {
+	if r := s.running(); r != nil && r.applied.Load() == s.host.settings.Load() {
+		return r, nil
+	}
+	return s.configure(ctx, nil)
+}
+
+// configure launches the plugin if need be, and gives it the host's settings or else those on trial.
+// It keeps settings on trial until the host's revision changes.
+func (s *supervisor[R]) configure(ctx context.Context, trial []byte) (*run[R], error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(s.host.open, func() { cancel(errClosed) })()
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	r, err := s.launch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	current := s.host.settings.Load()
+	if trial == nil {
+		if r.applied.Load() == current {
+			return r, nil
+		}
+		trial = current.json
+	}
+	if err := s.send(ctx, r, trial); err != nil {
+		return nil, err
+	}
+	r.applied.Store(current)
+	return r, nil
+}
+
+func (s *supervisor[R]) launch(ctx context.Context) (*run[R], error) {
+	if s.host.open.Err() != nil {
+		return nil, errClosed
+	}
+	previous := s.current.Load()
+	if previous != nil {
+		if previous.alive() {
+			return previous, nil
+		}
+		previous.lose()
+	}
+	proc, err := s.program.launch(ctx, s.host.config)
+	if err != nil {
+		return nil, err
+	}
+	r := &run[R]{process: proc, name: s.program.name, lost: make(chan struct{})}
+	assigned := make(chan struct{})
+	r.lose = sync.OnceFunc(func() {
+		<-assigned
+		close(r.lost)
+		r.role.retire()
+	})
+	r.role = s.newRole(r)
+	close(assigned)
+	s.host.runs.Go(func() {
+		select {
+		case <-r.exited:
+		case <-r.lost:
+		case <-s.host.open.Done():
+		}
+		r.lose()
+		r.stop()
+	})
+	s.current.Store(r)
+	return r, nil
+}
+
+func (s *supervisor[R]) send(ctx context.Context, r *run[R], settings []byte) error {
+	timeout := s.host.config.StartTimeout
+	if r.name == protocol.ToolsName {
+		timeout *= 3 // It waits for the terminal to start and to take the same settings.
+	}
+	bounded, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	err := r.role.configure(bounded, settings)
+	switch {
+	case err == nil || protocol.AsError(err) != nil:
+		return err
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case status.Code(err) == codes.Unimplemented:
+		r.lose()
+		return protocol.ProviderLost.Errorf("%s is a plugin, but not a %s provider: %s", r.Name(), r.name, status.Convert(err).Message())
+	case r.died(err) || r.applied.Load() == nil:
+		r.lose()
+		return protocol.ProviderLost.Errorf("the %s provider %s did not take its settings: %s", r.name, r.Name(), status.Convert(err).Message())
+	default:
+		return protocol.ConfigInvalid.Errorf("the %s provider did not take the settings: %s", r.name, status.Convert(err).Message())
+	}
+}
+
+// close returns once no launch is under way. The host is closed, so none follows.
+func (s *supervisor[R]) close() {
+	s.turn <- struct{}{}
+	<-s.turn
+}
+
+func (s *supervisor[R]) pid() int {
+	if r := s.running(); r != nil {
+		return r.cmd.Process.Pid
+	}
+	return 0
+}

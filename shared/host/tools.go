@@ -1,0 +1,102 @@
+package host
+
+import (
+	"context"
+	"sync/atomic"
+
+	"google.golang.org/grpc"
+
+	"github.com/bettershell-go/bettershell/shared/internal/socketdir"
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	toolsv1 "github.com/bettershell-go/bettershell/shared/proto/tools/v1"
+	"github.com/bettershell-go/bettershell/shared/protocol"
+)
+
+var errToolsLost = protocol.ProviderLost.Errorf("the tools provider ended during the call, which may or may not have taken effect. " +
+	"No session is lost, and the next call starts a new provider")
+
+// A toolsRole serves the terminal to one run of the tools provider.
+type toolsRole struct {
+	host   *Host
+	run    *run[*toolsRole]
+	client *protocol.ToolsClient
+	// brokering ends with the run, and with it the calls that the run has made.
+	brokering context.Context
+	endBroker context.CancelFunc
+	// connected is set once the plugin has taken a terminal.
+	connected atomic.Bool
+	// forwarded counts the plugin's calls to the terminal.
+	forwarded atomic.Uint64
+}
+
+func (h *Host) newToolsRole(r *run[*toolsRole]) *toolsRole {
+	t := &toolsRole{host: h, run: r, client: r.dispensed.(*protocol.ToolsClient)}
+	t.brokering, t.endBroker = context.WithCancel(context.Background())
+	return t
+}
+
+func (t *toolsRole) configure(ctx context.Context, settings []byte) error {
+	request := &toolsv1.ConfigureRequest{SettingsJson: settings}
+	if !t.connected.Load() {
+		request.TerminalBrokerId = t.client.Broker.NextId()
+		t.host.runs.Go(func() { t.client.Broker.AcceptAndServe(request.TerminalBrokerId, t.newBrokerServer) })
+	}
+	if _, err := t.client.Configure(ctx, request); err != nil {
+		if !t.connected.Load() {
+			t.run.lose() // It holds nothing yet, and its sockets' files must not stay.
+		}
+		return err
+	}
+	if !t.connected.Swap(true) {
+		// All is connected, so not even SIGKILL leaves a file behind.
+		socketdir.Remove(t.run.socketDir)
+	}
+	return nil
+}
+
+func (t *toolsRole) newBrokerServer(options []grpc.ServerOption) *grpc.Server {
+	server := protocol.NewServer(options)
+	terminalv1.RegisterTerminalServer(server, protocol.Forward(terminalConn{host: t.host, beforeCall: t.admit}))
+	context.AfterFunc(t.brokering, server.Stop)
+	return server
+}
+
+// admit counts before it checks, so that once the run is retired, a count that has not moved proves that nothing got through.
+func (t *toolsRole) admit() error {
+	t.forwarded.Add(1)
+	if t.brokering.Err() != nil {
+		return errToolsLost
+	}
+	return nil
+}
+
+func (t *toolsRole) retire() {
+	t.endBroker()
+	_ = t.client.Broker.Close() // It cannot fail.
+}
+
+// callTools makes one call to the tools provider. If the provider dies, it is made once more,
+// provided that nothing has reached the terminal meanwhile: a command or input is never sent twice.
+func callTools[Request, Response any](ctx context.Context, h *Host, request Request,
+	method func(toolsv1.ToolsClient, context.Context, Request, ...grpc.CallOption) (*Response, error),
+) (*Response, error) {
+	for repeated := false; ; repeated = true {
+		if _, err := h.terminal.ready(ctx); err != nil {
+			return nil, err
+		}
+		r, err := h.tools.ready(ctx)
+		if err != nil {
+			return nil, err
+		}
+		forwarded := r.role.forwarded.Load()
+		response, err := method(r.role.client, ctx, request)
+		switch {
+		case !r.died(err):
+			return response, err
+		case h.open.Err() != nil:
+			return nil, errClosed
+		case repeated || r.role.forwarded.Load() != forwarded:
+			return nil, errToolsLost
+		}
+	}
+}
