@@ -1,0 +1,180 @@
+//go:build mage
+
+// Builds, tests and packs BetterShell. Run a target with: go tool mage TARGET
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+const (
+	dshDir        = "host-shim/dsh"
+	linterVersion = "v2.15.0"
+)
+
+var programs = []string{
+	"./host-shim/cmd/bettershell",
+	"./plugins/terminal/cmd/bettershell-terminal",
+	"./plugins/tools/cmd/bettershell-tools",
+	"./conformance/cmd/bettershell-conformance",
+}
+
+// Build writes the four programs to bin/.
+func Build() error {
+	return goProduct("build", append([]string{"-o", "bin/"}, programs...)...).Run()
+}
+
+// Install puts the four programs in GOBIN (by default ~/go/bin).
+func Install() error {
+	return goProduct("install", programs...).Run()
+}
+
+// Run builds BetterShell and gives you a session in it.
+func Run() error {
+	if err := Build(); err != nil {
+		return err
+	}
+	// Ctrl-C is meant for the session's command, but mage would end five seconds after it.
+	signal.Reset(os.Interrupt)
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+
+	shim := command(filepath.Join("bin", "bettershell"), "run")
+	shim.Stdin = os.Stdin
+	err := shim.Run()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		os.Exit(exit.ExitCode())
+	}
+	return err
+}
+
+// Test runs the Go tests, and the DSH tests if their tools are installed.
+func Test(
+	race *bool, // use the race detector, which needs a C compiler
+) error {
+	args := []string{"test", "./..."}
+	if race != nil && *race {
+		args = append(args, "-race")
+	}
+	return errors.Join(command("go", args...).Run(), dshScript("test"))
+}
+
+// Lint checks the Go code for each OS, and the JavaScript if its tools are installed.
+func Lint() error {
+	linter, err := installLinter()
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for _, goos := range []string{"linux", "windows", "darwin"} {
+		fmt.Println("Checking the Go code for", goos)
+		// With the product's flags, the checks share its compiled packages.
+		env := []string{"GOOS=" + goos, "CGO_ENABLED=0", "GOFLAGS=-trimpath " + os.Getenv("GOFLAGS")}
+		failures = append(failures,
+			command("go", "vet", "-tags=mage", "./...").with(env...).Run(),
+			command(linter, "run", "--allow-serial-runners").with(env...).Run())
+	}
+	return errors.Join(append(failures, dshScript("lint"), dshScript("typecheck"))...)
+}
+
+// Generate rewrites the generated code and docs.
+func Generate() error {
+	return command("go", "generate", "./...").Run()
+}
+
+// Dist packs the DSH plugin for this platform into dist/.
+func Dist() error {
+	return goProduct("run", "./host-shim/internal/release").Run()
+}
+
+// DistAll packs archives and DSH plugins for every platform, with checksums, into dist/.
+func DistAll() error {
+	return goProduct("run", "./host-shim/internal/release", "-all").Run()
+}
+
+// Bench measures speed and memory, each beside its floor.
+func Bench() error {
+	return drive("./conformance/bench")
+}
+
+// Soak makes random calls while it kills processes, and checks that nothing is lost or left.
+func Soak(
+	seed *int, // repeat the run that had this seed
+	calls *int, // how many calls to make
+) error {
+	var args []string
+	if seed != nil {
+		args = append(args, fmt.Sprint("-seed=", *seed))
+	}
+	if calls != nil {
+		args = append(args, fmt.Sprint("-calls=", *calls))
+	}
+	return drive("./conformance/soak", args...)
+}
+
+// drive runs a program against freshly built binaries.
+func drive(program string, args ...string) error {
+	if err := Build(); err != nil {
+		return err
+	}
+	return goProduct("run", append([]string{program, "-bin", "bin"}, args...)...).Run()
+}
+
+// dshScript runs one of the DSH package's scripts. Missing tools are a failure only in CI.
+func dshScript(name string) error {
+	_, noPnpm := exec.LookPath("pnpm")
+	_, noModules := os.Stat(filepath.Join(dshDir, "node_modules"))
+	if (noPnpm != nil || noModules != nil) && os.Getenv("CI") == "" {
+		fmt.Printf("Skipped `pnpm run %s`: it needs Node 24, pnpm 11, and `pnpm install` in %s\n", name, dshDir)
+		return nil
+	}
+	script := command("pnpm", "run", name)
+	script.Dir = dshDir
+	return script.Run()
+}
+
+// installLinter stands in for `go run`, which would build the linter itself for each GOOS.
+func installLinter() (string, error) {
+	dir, err := filepath.Abs(filepath.Join(".cache", "golangci-lint-"+linterVersion+"-"+runtime.Version()))
+	if err != nil {
+		return "", err
+	}
+	linter := filepath.Join(dir, "golangci-lint")
+	if _, err := exec.LookPath(linter); err == nil {
+		return linter, nil
+	}
+	fmt.Println("Building golangci-lint", linterVersion)
+	return linter, goProduct("install", "-ldflags=-s -w", "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@"+linterVersion).with("GOBIN=" + dir).Run()
+}
+
+// goProduct is a go command whose binaries are static and hold no path of this machine.
+func goProduct(verb string, args ...string) step {
+	return command("go", append([]string{verb, "-trimpath"}, args...)...).with("CGO_ENABLED=0")
+}
+
+// A step is a command whose output is shown, and whose failure names it.
+type step struct{ *exec.Cmd }
+
+func command(name string, args ...string) step {
+	cmd := exec.Command(name, args...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	return step{cmd}
+}
+
+func (s step) with(env ...string) step {
+	s.Env = append(s.Environ(), env...)
+	return s
+}
+
+func (s step) Run() error {
+	if err := s.Cmd.Run(); err != nil {
+		return fmt.Errorf("%s: %w", strings.Join(s.Args, " "), err)
+	}
+	return nil
+}
