@@ -1,0 +1,16 @@
+//go:build !linux
+
+package platform
+
+import (
+	"errors"
+	"fmt"
+)
+
+// CanFence reports whether the kernel can enforce a [Fence]. Only Linux can.
+func CanFence() bool { return false }
+
+// Prefix fails, as there is no fence on this OS.
+func (Fence) Prefix() ([]string, error) {
+	return nil, fmt.Errorf("only Linux can fence a directory: %w", errors.ErrUnsupported)
+}
