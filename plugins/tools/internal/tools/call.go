@@ -1,0 +1,116 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc/status"
+
+	"github.com/bettershell-go/bettershell/plugins/tools/internal/args"
+	"github.com/bettershell-go/bettershell/plugins/tools/internal/gate"
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	toolsv1 "github.com/bettershell-go/bettershell/shared/proto/tools/v1"
+	"github.com/bettershell-go/bettershell/shared/protocol"
+)
+
+// A call is one use of a tool, with arguments of the right names and types.
+type call struct {
+	*config
+	request *toolsv1.CallRequest
+	owner   string
+	args    args.Values
+	// limit is the most JSON that the result may be.
+	limit int
+}
+
+// A reply is a result that has yet to be fitted to the call's limit.
+type reply struct {
+	render renderer
+	// command is the one whose state the result tells, if any.
+	command *terminalv1.Command
+}
+
+// fixed is a reply with nothing in it to shorten.
+func fixed(result any, command *terminalv1.Command) reply {
+	return reply{func(int) any { return result }, command}
+}
+
+func (s *server) Call(ctx context.Context, req *toolsv1.CallRequest) (*toolsv1.CallResponse, error) {
+	cfg, err := s.config()
+	if err != nil {
+		return nil, err
+	}
+	c := &call{config: cfg, request: req, owner: req.Owner, limit: resultLimit(req.MaxResultBytes)}
+	r, err := c.run(ctx)
+	if err == nil {
+		outcome := &toolsv1.CallResponse_ResultJson{ResultJson: fit(c.limit, r.render)}
+		return &toolsv1.CallResponse{Outcome: outcome, Command: r.command}, nil
+	}
+	if needs, ok := errors.AsType[*gate.NeedsApproval](err); ok {
+		return &toolsv1.CallResponse{Outcome: &toolsv1.CallResponse_Approval{Approval: needs.Approval}}, nil
+	}
+	if ctx.Err() != nil {
+		return nil, status.FromContextError(ctx.Err()).Err()
+	}
+	return &toolsv1.CallResponse{Outcome: &toolsv1.CallResponse_ErrorJson{ErrorJson: errorJSON(coded(err))}}, nil
+}
+
+func (c *call) run(ctx context.Context) (reply, error) {
+	i := slices.IndexFunc(c.tools, func(t tool) bool { return t.name == c.request.Tool })
+	if i < 0 {
+		var names []string
+		for _, t := range c.tools {
+			names = append(names, t.name)
+		}
+		return reply{}, args.Refuse("There is no tool %s. The tools are: %s.", args.Quote(c.request.Tool), strings.Join(names, ", "))
+	}
+	var err error
+	if c.args, err = args.Parse(c.tools[i].params, c.request.ArgumentsJson); err != nil {
+		return reply{}, err
+	}
+	return c.tools[i].run(c, ctx)
+}
+
+func (c *call) optional(name string) *int64 { return args.Optional[int64](c.args, name) }
+
+// target returns the command that the arguments name.
+func (c *call) target() (*terminalv1.Target, error) {
+	t := &terminalv1.Target{
+		SessionName: c.args.Text("session_name"),
+		CommandId:   c.args.Text("command_id"),
+		TaskId:      c.args.Text("task_id"),
+	}
+	switch {
+	case t.TaskId != "" && (t.SessionName != "" || t.CommandId != ""):
+		return nil, args.Refuse("task_id %s names a single command, which has no session_name or command_id. Give one or the other.",
+			args.Quote(t.TaskId))
+	case t.TaskId == "" && t.SessionName == "":
+		return nil, protocol.SessionNameRequired.Errorf(`Give session_name or task_id. Operation "list" of shell_session shows both.`)
+	}
+	return t, nil
+}
+
+// coded returns the fault in err. A provider gives each of its own a code, so one without came from the connection.
+func coded(err error) *protocol.Error {
+	if fault := protocol.AsError(err); fault != nil {
+		return fault
+	}
+	return &protocol.Error{
+		Code: protocol.ProviderLost,
+		Message: "The terminal provider did not answer (" + status.Convert(err).Message() + "). " +
+			"Its sessions may be gone: list them, and check whether the command ran before you repeat it.",
+	}
+}
+
+func errorJSON(fault *protocol.Error) []byte {
+	type body struct {
+		Code      protocol.Code `json:"code"`
+		Message   string        `json:"message"`
+		Retryable bool          `json:"retryable"`
+	}
+	return fit(smallestLimit, func(room int) any {
+		return map[string]body{"error": {fault.Code, abridge(fault.Message, room), fault.Code.Retryable()}}
+	})
+}

@@ -1,0 +1,118 @@
+package tools
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"strings"
+
+	"github.com/bettershell-go/bettershell/plugins/tools/internal/args"
+	toolsv1 "github.com/bettershell-go/bettershell/shared/proto/tools/v1"
+)
+
+// A tool is a definition for the settings in force, and the code behind it.
+// A model pays for the definitions at every step, so together they stay under 9,000 bytes; detail goes in skill.md.
+type tool struct {
+	name        string
+	description string
+	params      []args.Param
+	run         func(*call, context.Context) (reply, error)
+}
+
+//go:embed skill.md
+var skillText string
+
+const skillDescription = "How to use shell_execute, shell_write, shell_read and shell_session well: " +
+	"sessions, servers, prompts, REPLs, full-screen programs and long logs, with no sleeping or polling."
+
+func (s *server) ListTools(context.Context, *toolsv1.ListToolsRequest) (*toolsv1.ListToolsResponse, error) {
+	c, err := s.config()
+	if err != nil {
+		return nil, err
+	}
+	list := &toolsv1.ListToolsResponse{Limits: c.limits()}
+	list.Skill = &toolsv1.Skill{
+		Name:        "better-shell",
+		Description: skillDescription,
+		Content:     skillText + "\n## Profiles and limits here\n\n" + list.Limits + "\n",
+	}
+	for _, t := range c.tools {
+		schema, err := args.Schema(t.params)
+		if err != nil {
+			return nil, err
+		}
+		list.Tools = append(list.Tools, &toolsv1.Tool{Name: t.name, Description: t.description, SchemaJson: schema})
+	}
+	return list, nil
+}
+
+func (c *config) limits() string {
+	s := c.settings
+	return fmt.Sprintf("%s Ceilings: wait_timeout_ms %d (default %d), background_timeout_ms %d, max_runtime_ms %d, wait_ms %d, "+
+		"write_timeout_ms %d, max_output_bytes %d; %d bytes a write, %d sessions, %d running commands.%s",
+		c.profiles(), s.WaitTimeoutMs, c.defaultWaitMs(), s.BackgroundTimeoutMs, s.MaxRuntimeMs, s.ReadWaitMs,
+		s.WriteTimeoutMs, s.OutputBytes, s.MaxWriteBytes, s.MaxSessions, s.MaxConcurrentJobs, c.restrictions())
+}
+
+func (c *config) defaultWaitMs() int64 {
+	return min(c.settings.DefaultWaitMs, c.settings.WaitTimeoutMs)
+}
+
+// profiles states the shells on offer, and the language of each whose name does not tell it.
+func (c *config) profiles() string {
+	const mostBytes = 500
+	var entries []string
+	for _, p := range c.provider.Profiles {
+		var notes []string
+		if dialect := word(p.Dialect, "DIALECT_"); dialect != p.Name && dialect != "" {
+			notes = append(notes, dialect)
+		}
+		if p.Name == c.provider.DefaultProfile {
+			notes = append(notes, "default")
+		}
+		if !p.AllowsSession {
+			notes = append(notes, "single only")
+		} else if !p.AllowsSingle {
+			notes = append(notes, "sessions only")
+		}
+		if notes == nil {
+			entries = append(entries, p.Name)
+		} else {
+			entries = append(entries, p.Name+" ("+strings.Join(notes, ", ")+")")
+		}
+	}
+	if entries == nil {
+		return "No shell profile is installed."
+	}
+	return fmt.Sprintf("Profiles on %s: %s.", c.provider.Os, preview(strings.Join(entries, ", "), mostBytes))
+}
+
+// restrictions states the settings that make a well-formed call fail.
+func (c *config) restrictions() string {
+	const mostBytes = 200
+	if !c.settings.LocalExecution {
+		return " Execution is turned off: every command is refused."
+	}
+	text := ""
+	if !c.settings.AllowBackground {
+		text += " Background is turned off: a wait lasts until the command ends or awaits input."
+	}
+	if dir := c.settings.AllowedDirectory; dir != "" {
+		text += fmt.Sprintf(" Commands must stay inside %q.", abridge(dir, mostBytes))
+	}
+	return text
+}
+
+// The arguments that several tools share.
+var (
+	sessionNameParam = args.Param{Name: "session_name"}
+	commandIDParam   = args.Param{Name: "command_id", Help: "With session_name. Default: its latest command"}
+	taskIDParam      = args.Param{Name: "task_id", Help: "A single command, in place of session_name"}
+	limitParam       = args.Param{Name: "limit", Type: args.Count, Default: int64(pageItems), Help: "list: 1-100 entries"}
+	listCursorParam  = args.Param{Name: "list_cursor", Help: "list: the last page's next_cursor"}
+)
+
+func (c *config) budgetParam() args.Param {
+	most := c.settings.OutputBytes
+	return args.Param{Name: "max_output_bytes", Type: args.Count, Default: most, Help: fmt.Sprintf("At most %d", most)}
+}

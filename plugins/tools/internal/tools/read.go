@@ -1,0 +1,216 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/bettershell-go/bettershell/plugins/tools/internal/args"
+	"github.com/bettershell-go/bettershell/plugins/tools/internal/cursor"
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	"github.com/bettershell-go/bettershell/shared/protocol"
+)
+
+func (c *config) readTool() tool {
+	return tool{
+		name: "shell_read",
+		description: "Read what commands did; it never alters them. command: the status and output of a target (session_name or task_id), " +
+			"after an optional wait. list: a session's commands, or with no session_name your whole history, newest first. " +
+			"screen: a target's terminal as it looks now.",
+		params: []args.Param{
+			{Name: "operation", Required: true, Enum: []string{"command", "list", "screen"}},
+			sessionNameParam,
+			commandIDParam,
+			taskIDParam,
+			{
+				Name: "read_mode", Enum: []string{"full", "incremental", "unread", "lines", "search"}, Default: "full",
+				Help: "full: head and tail if long. incremental: forward from cursor or offset. unread: what no result has shown you. " +
+					"lines: by line_offset and line_limit. search: numbered lines that match pattern, in all kept output",
+			},
+			{Name: "cursor", Help: "A next_cursor of this command"},
+			{Name: "offset", Type: args.Count, Default: int64(0), Help: "In bytes, in place of cursor"},
+			{Name: "line_offset", Type: args.Count, Help: "From 0. Without it, the last lines"},
+			{Name: "line_limit", Type: args.Count},
+			{Name: "pattern", Help: "RE2"},
+			{Name: "context", Type: args.Count, Default: int64(0), Help: "Lines around each match"},
+			{
+				Name: "wait_ms", Type: args.Count,
+				Help: fmt.Sprintf("Wait up to this long for new output or a change of state. At most %d", c.settings.ReadWaitMs),
+			},
+			{Name: "wait_for", Help: "RE2, multi-line. Wait for a match, not just any output"},
+			c.budgetParam(),
+			limitParam,
+			listCursorParam,
+		},
+		run: (*call).read,
+	}
+}
+
+// readModes gives each read_mode its view and the arguments that only it takes.
+var readModes = map[string]struct {
+	view terminalv1.View
+	args []string
+}{
+	"full":        {terminalv1.View_VIEW_FULL, nil},
+	"incremental": {terminalv1.View_VIEW_INCREMENTAL, []string{"cursor", "offset"}},
+	"unread":      {terminalv1.View_VIEW_UNREAD, nil},
+	"lines":       {terminalv1.View_VIEW_LINES, []string{"line_offset", "line_limit"}},
+	"search":      {terminalv1.View_VIEW_SEARCH, []string{"pattern", "context"}},
+}
+
+type readResult struct {
+	Operation string `json:"operation"`
+	ids
+	Status       string `json:"status"`
+	ExitCode     *int64 `json:"exit_code,omitempty"`
+	ReadMode     string `json:"read_mode"`
+	Output       string `json:"output"`
+	Truncated    bool   `json:"truncated"`
+	More         bool   `json:"more"`
+	OutputLength int64  `json:"output_length"`
+	TotalLines   *int64 `json:"total_lines,omitempty"`
+	MatchCount   *int64 `json:"match_count,omitempty"`
+	NextCursor   string `json:"next_cursor"`
+	extras
+	WaitExpired bool `json:"wait_expired"`
+}
+
+type screenResult struct {
+	Operation string `json:"operation"`
+	ids
+	Screen    string `json:"screen"`
+	Rows      int64  `json:"rows"`
+	Cols      int64  `json:"cols"`
+	CursorRow int64  `json:"cursor_row"`
+	CursorCol int64  `json:"cursor_col"`
+	Truncated bool   `json:"truncated,omitempty"`
+}
+
+func (c *call) read(ctx context.Context) (reply, error) {
+	switch c.args.Text("operation") {
+	case "list":
+		return c.listCommands(ctx)
+	case "screen":
+		return c.readScreen(ctx)
+	default:
+		return c.readCommand(ctx)
+	}
+}
+
+// readMode lets a cursor or an offset choose the mode, unless the offset is only a padded call's 0.
+func (c *call) readMode() string {
+	a := c.args
+	switch {
+	case a.Says("read_mode"):
+		return a.Text("read_mode")
+	case a.Has("cursor") || a.Says("offset") || a.Has("offset") && !a.Has("read_mode"):
+		return "incremental"
+	default:
+		return "full"
+	}
+}
+
+func (c *call) readRequest(mode string) (*terminalv1.ReadRequest, error) {
+	a := c.args
+	allowed := append([]string{"session_name", "command_id", "task_id", "read_mode", "wait_ms", "wait_for", "max_output_bytes"},
+		readModes[mode].args...)
+	if err := a.Only(fmt.Sprintf("operation \"command\" and read_mode %q", mode), allowed...); err != nil {
+		return nil, err
+	}
+	if mode == "search" && !a.Has("pattern") {
+		return nil, args.Refuse(`read_mode "search" needs a pattern. Give a regular expression, such as "error|FAIL".`)
+	}
+	target, err := c.target()
+	if err != nil {
+		return nil, err
+	}
+	req := &terminalv1.ReadRequest{
+		Owner:          c.owner,
+		Target:         target,
+		View:           readModes[mode].view,
+		Offset:         a.Count("offset"),
+		Pattern:        a.Text("pattern"),
+		Context:        a.Count("context"),
+		MaxOutputBytes: new(c.budget()),
+		WaitMs:         c.optional("wait_ms"),
+		WaitFor:        a.Text("wait_for"),
+	}
+	if mode == "lines" {
+		req.LineOffset, req.LineLimit = c.optional("line_offset"), c.optional("line_limit")
+	}
+	if !a.Has("cursor") {
+		return req, nil
+	}
+	if a.Says("offset") {
+		return nil, args.Refuse("cursor and offset both say where to start. Give one of them.")
+	}
+	at, ok := cursor.Decode(a.Text("cursor"), c.owner, outputScope)
+	if !ok {
+		return nil, protocol.InvalidCursor.Errorf("%s is not a cursor into your output. Use this command's next_cursor as it was given, or an offset.",
+			args.Quote(a.Text("cursor")))
+	}
+	req.Uid, req.Offset = at.Subject, int64(at.Position)
+	return req, nil
+}
+
+func (c *call) readCommand(ctx context.Context) (reply, error) {
+	mode := c.readMode()
+	req, err := c.readRequest(mode)
+	if err != nil {
+		return reply{}, err
+	}
+	report, err := c.terminal.Read(ctx, req)
+	if err != nil {
+		return reply{}, err
+	}
+	command := report.GetCommand()
+	return reply{func(room int) any {
+		r := readResult{
+			Operation:    "command",
+			ids:          idsOf(command.GetTarget()),
+			Status:       statusOf(command),
+			ExitCode:     exitCode(command),
+			ReadMode:     mode,
+			OutputLength: command.GetOutputLength(),
+			extras:       c.extras(report, room),
+			WaitExpired:  report.WaitExpired,
+		}
+		switch mode {
+		case "lines":
+			r.TotalLines = new(report.GetOutput().GetTotalLines())
+		case "search":
+			r.MatchCount = new(report.GetOutput().GetMatchCount())
+		}
+		shown := excerptOf(report, req.View, req.GetMaxOutputBytes(), room)
+		r.Output, r.Truncated, r.More, r.NextCursor = shown.text, shown.truncated, shown.more, c.cursorAt(command, shown.end)
+		return r
+	}, command}, nil
+}
+
+func (c *call) readScreen(ctx context.Context) (reply, error) {
+	if err := c.args.Only(`operation "screen"`, "session_name", "command_id", "task_id", "max_output_bytes"); err != nil {
+		return reply{}, err
+	}
+	if err := c.checkBudget(); err != nil {
+		return reply{}, err
+	}
+	target, err := c.target()
+	if err != nil {
+		return reply{}, err
+	}
+	display, err := c.terminal.Screen(ctx, &terminalv1.ScreenRequest{Owner: c.owner, Target: target})
+	if err != nil {
+		return reply{}, err
+	}
+	return reply{render: func(room int) any {
+		r := screenResult{
+			Operation: "screen",
+			ids:       idsOf(display.Target),
+			Rows:      display.Rows,
+			Cols:      display.Cols,
+			CursorRow: display.CursorRow,
+			CursorCol: display.CursorCol,
+		}
+		r.Screen, r.Truncated = screenText(display, min(room, c.chosenBudget()))
+		return r
+	}}, nil
+}
