@@ -1,0 +1,31 @@
+/** An error with one of the tools' codes. */
+export class ShellError extends Error {
+  name = 'ShellError';
+
+  /**
+   * @param {string} code
+   * @param {string} message
+   */
+  constructor(code, message, retryable = true) {
+    super(message);
+    this.code = code;
+    this.retryable = retryable;
+  }
+
+  /** @param {import('./wire.js').Fault} fault */
+  static from({ code, message, retryable }) {
+    return new ShellError(code, message, retryable);
+  }
+}
+
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/**
+ * Tells the user of a fault that no call can carry. DSH's own logger prints nowhere by default.
+ * Every promise that nobody awaits must end here: an unhandled rejection ends DSH.
+ * @param {unknown} error
+ */
+export function report(error) {
+  console.error('better-shell: %s', messageOf(error));
+}

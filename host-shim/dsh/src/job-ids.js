@@ -1,0 +1,27 @@
+/** @import { Background } from './background.js' */
+import { ShellError } from './faults.js';
+
+/**
+ * Replaces a DSH job id, given as `task_id`, with the command that it stands for.
+ * @param {string} tool
+ * @param {any} args As the model sent them.
+ * @param {(jobId: unknown) => Background | undefined} find
+ */
+export function resolveJobId(tool, args, find) {
+  const command = args?.task_id && !args.session_name && !args.command_id ? find(args.task_id) : undefined;
+  if (!command) return args;
+  const { task_id: jobId, ...rest } = args;
+  const { target } = command.state;
+  if (target.task_id) return { ...rest, ...target };
+
+  // These take a session and no command id, so they could reach more than the job.
+  const job = `Job ${jobId} is command ${target.command_id} of session ${target.session_name}`;
+  if (args.operation === 'delete' || args.operation === 'clear') {
+    throw new ShellError('SHELL_ARGUMENTS_NOT_ALLOWED', `${job}, not a task. Use cancel to stop it, or delete the session by its session_name.`);
+  }
+  if (tool !== 'shell_write') return { ...rest, ...target };
+  if (!command.running) {
+    throw new ShellError('SHELL_ARGUMENTS_NOT_ALLOWED', `${job}, and has ended. Nothing was written. Use shell_read to see its output.`);
+  }
+  return { ...rest, session_name: target.session_name };
+}

@@ -1,0 +1,75 @@
+/**
+ * @import { Context } from '@deepseek-ai/cordis'
+ * @import { Agent } from '@deepseek-ai/dsh-agent'
+ * @import { Shim } from './shim.js'
+ * @import { Notice } from './wire.js'
+ */
+import { report, ShellError } from './faults.js';
+import { deliver, lossNotices } from './notices.js';
+import { Owner } from './owner.js';
+
+/** Gives each Agent an Owner for as long as both it and this plugin live, and routes notices to it. */
+export class Owners {
+  /** @type {Map<Agent, Owner>} */
+  #byAgent = new Map();
+  /** @type {Map<string, { owner: Owner, unhook: () => unknown }>} */
+  #byId = new Map();
+  #ctx;
+  #shim;
+
+  /**
+   * @param {Context} ctx
+   * @param {Shim} shim
+   */
+  constructor(ctx, shim) {
+    this.#ctx = ctx;
+    this.#shim = shim;
+    shim.on('notice', (notice) => this.#deliver(notice));
+    shim.on('lost', () => [...this.#byAgent.values()].flatMap(lossNotices).forEach((notice) => this.#deliver(notice)));
+    ctx.on('agent/inbox/claimed', ({ agent, message }) => {
+      const owner = this.find(agent);
+      if (owner && message.source.kind === 'user') owner.wakes = 0;
+    });
+  }
+
+  /** @param {Agent | undefined} agent */
+  find(agent) {
+    return agent && this.#byAgent.get(agent);
+  }
+
+  /** @param {Agent | undefined} agent */
+  of(agent) {
+    if (!agent?.ctx) throw new ShellError('SHELL_ARGUMENTS_NOT_ALLOWED', 'Every shell belongs to a DSH Agent, and this call names none.');
+    return this.find(agent) ?? this.#add(agent);
+  }
+
+  /** Takes our hooks off the agents, which outlive a reload of this plugin. */
+  async close() {
+    await Promise.allSettled([...this.#byId.values()].map(({ unhook }) => unhook()));
+  }
+
+  /** @param {Agent} agent */
+  #add(agent) {
+    const owner = new Owner(this.#ctx, this.#shim, agent);
+    const dispose = async () => {
+      owner.disposed = true;
+      this.#byAgent.delete(agent);
+      this.#byId.delete(owner.id);
+      await owner.release().catch(report);
+    };
+    try {
+      this.#byId.set(owner.id, { owner, unhook: agent.ctx.effect(() => dispose) });
+      this.#byAgent.set(agent, owner);
+    } catch {
+      // Only a disposed agent refuses a hook.
+      owner.disposed = true;
+    }
+    return owner;
+  }
+
+  /** @param {Notice} notice */
+  #deliver(notice) {
+    const owner = this.#byId.get(notice.owner)?.owner;
+    if (owner) deliver(owner, notice, this.#shim.description?.settings.maxConsecutiveWakes).catch(report);
+  }
+}
