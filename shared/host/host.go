@@ -6,7 +6,6 @@ package host
 
 import (
 	"context"
-	"encoding/json"
 	"sync"
 	"sync/atomic"
 	"unicode/utf8"
@@ -89,13 +88,7 @@ func (h *Host) Call(ctx context.Context, request *toolsv1.CallRequest) (*toolsv1
 	if fault == nil {
 		return response, err
 	}
-	type detail struct {
-		Code      protocol.Code `json:"code"`
-		Message   string        `json:"message"`
-		Retryable bool          `json:"retryable"`
-	}
-	text, err := json.Marshal(map[string]detail{"error": {fault.Code, fault.Message, fault.Code.Retryable()}})
-	return &toolsv1.CallResponse{Outcome: &toolsv1.CallResponse_ErrorJson{ErrorJson: text}}, err
+	return &toolsv1.CallResponse{Outcome: &toolsv1.CallResponse_ErrorJson{ErrorJson: fault.JSON()}}, nil
 }
 
 // checkSendable names the faults that gRPC would report only as a message that it cannot send.

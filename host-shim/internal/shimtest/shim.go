@@ -1,0 +1,104 @@
+package shimtest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// A Shim is a running "bettershell mcp" with a client connected.
+type Shim struct {
+	*Client
+	*Place
+	// MCP is the SDK's client, for what is not a tool call.
+	MCP *mcp.ClientSession
+	// ToolsChanged gets a value when the shim says that its definitions have changed.
+	ToolsChanged <-chan struct{}
+
+	cmd  *exec.Cmd
+	stop func() error
+}
+
+// Start starts a shim that ends with the test.
+func Start(t testing.TB, options Options) *Shim {
+	t.Helper()
+	changed := make(chan struct{}, 1)
+	s := &Shim{Place: NewPlace(t, options), ToolsChanged: changed}
+	s.Client = &Client{t: t, call: s.callTool}
+	s.cmd = s.Command("mcp", append([]string{"--log-level", "info"}, options.Flags...)...)
+	if options.Terminal != "" {
+		s.cmd.Args = append(s.cmd.Args, "--terminal", options.Terminal)
+	}
+	if options.Edit != nil {
+		options.Edit(s.cmd)
+	}
+	stdin, err := s.cmd.StdinPipe()
+	check(t, err)
+	stdout, err := s.cmd.StdoutPipe()
+	check(t, err)
+	check(t, s.cmd.Start())
+	s.stop = sync.OnceValue(func() error {
+		_ = stdin.Close()
+		watchdog := time.AfterFunc(Patience, func() { _ = s.cmd.Process.Kill() })
+		err := s.cmd.Wait()
+		if !watchdog.Stop() {
+			t.Error("the shim did not end when its stdin did")
+		}
+		return err
+	})
+	t.Cleanup(func() { _ = s.stop() })
+
+	clientOptions := &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}}
+	if options.Approve != nil {
+		clientOptions.ElicitationHandler = func(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+			return &mcp.ElicitResult{Action: "accept", Content: Args{"answer": string(options.Approve(request.Params.Message))}}, nil
+		}
+	}
+	watchdog := time.AfterFunc(Patience, func() { _ = s.cmd.Process.Kill() })
+	defer watchdog.Stop()
+	s.MCP, err = mcp.NewClient(&mcp.Implementation{Name: "shimtest"}, clientOptions).Connect(context.Background(),
+		&mcp.IOTransport{Reader: stdout, Writer: stdin}, &mcp.ClientSessionOptions{ProtocolVersion: options.ProtocolVersion})
+	if err != nil {
+		t.Fatalf("connecting to the shim: %v; it ended with: %v", err, s.stop())
+	}
+	return s
+}
+
+// Pid returns the shim's process id.
+func (s *Shim) Pid() int { return s.cmd.Process.Pid }
+
+// Stop closes the shim's stdin, and returns how it ended. The log is then whole.
+func (s *Shim) Stop() error { return s.stop() }
+
+// Resource returns the text of bettershell://history or bettershell://skill.
+func (s *Shim) Resource(uri string) string {
+	t := s.Client.t
+	t.Helper()
+	resource, err := s.MCP.ReadResource(context.Background(), &mcp.ReadResourceParams{URI: uri})
+	check(t, err)
+	return resource.Contents[0].Text
+}
+
+func (s *Shim) callTool(ctx context.Context, tool string, arguments json.RawMessage) ([]byte, bool, error) {
+	result, err := s.MCP.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
+	if err != nil {
+		return nil, false, err
+	}
+	if len(result.Content) > 0 {
+		if text, ok := result.Content[0].(*mcp.TextContent); ok {
+			return []byte(text.Text), result.IsError, nil
+		}
+	}
+	return nil, false, fmt.Errorf("the result does not start with text: %+v", result)
+}
