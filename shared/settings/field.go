@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -43,7 +45,8 @@ func integer(p *int64, initial, least, most int64) field {
 	s := shape{Type: "integer", Default: initial, Minimum: &least, Maximum: &most}
 	return newField(p, initial, s, func(n *yaml.Node) (int64, error) {
 		// Plain decimal only: YAML would read 010 as 8, and 30.000 as 30.
-		v, err := strconv.ParseInt(strings.ReplaceAll(n.Value, "_", ""), 10, 64)
+		digits := strings.TrimSuffix(strings.ReplaceAll(n.Value, "_", ""), ".0")
+		v, err := strconv.ParseInt(digits, 10, 64)
 		if err != nil || v < least || v > most {
 			return 0, mismatch(n, fmt.Sprintf("a whole number from %d to %d, with no unit or separator", least, most))
 		}
@@ -123,19 +126,28 @@ type form struct {
 
 var (
 	anyText      = form{"text", func(string) bool { return true }}
-	commandWords = form{"the words of a command", func(s string) bool { return strings.TrimSpace(s) != "" }}
 	variableName = form{"the name of a variable, such as GITHUB_TOKEN", regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString}
 
+	// A no-break space, as copied from a web page, would leave a rule that never matches.
+	commandWords = form{"the words of a command, with plain spaces between", func(s string) bool {
+		return strings.TrimSpace(s) != "" && !strings.ContainsFunc(s, func(r rune) bool { return r != '\t' && !unicode.IsPrint(r) })
+	}}
+
 	// Every OS's spelling passes, since the provider may run on another.
-	absolutePath = form{"a path that is absolute or starts with ~/", regexp.MustCompile(`^(/|~$|~[/\\]|[A-Za-z]:[/\\]|\\\\)`).MatchString}
+	// Control characters do not: they come from a backslash, as in "C:/a\temp".
+	absolutePath = form{"a path that is absolute or starts with ~/", regexp.MustCompile(`^(~$|(/|~[/\\]|[A-Za-z]:[/\\]|\\\\)\P{Cc}*$)`).MatchString}
 )
 
 func (f form) parse(n *yaml.Node) (string, error) {
 	switch {
+	case !f.fits(n.Value) && strings.ContainsFunc(n.Value, unicode.IsControl):
+		return "", fmt.Errorf("%w; %s", mismatch(n, f.want), backslashAdvice)
 	case n.Kind != yaml.ScalarNode, isNull(n), !f.fits(n.Value):
 		return "", mismatch(n, f.want)
 	case strings.ContainsRune(n.Value, 0):
 		return "", errors.New("contains a NUL character; remove it")
+	case !utf8.ValidString(n.Value): // JSON would alter it on its way to the plugins
+		return "", mismatch(n, "text in UTF-8")
 	}
 	return n.Value, nil
 }

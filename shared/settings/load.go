@@ -1,10 +1,8 @@
 package settings
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,8 +12,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxSourceBytes keeps the wire form well inside one gRPC message.
-const maxSourceBytes = mib
+// maxBytes holds for each source and for the wire form, which must fit in a gRPC message.
+const maxBytes = mib
+
+var errTooLarge = errors.New("larger than the 1 MiB that settings may take")
 
 // Sources are the places that settings come from, weakest first. A key that a
 // source leaves out or sets to null keeps the weaker source's value.
@@ -54,7 +54,11 @@ func Load(from Sources) (Settings, error) {
 		}
 	}
 	if from.File != "" {
-		if err := assignFile(definitions, from.File); err != nil {
+		root, err := parseFile(from.File)
+		if err == nil {
+			err = assign(definitions, root)
+		}
+		if err != nil {
 			return Settings{}, fmt.Errorf("settings file %s: %w", from.File, err)
 		}
 	}
@@ -70,6 +74,9 @@ func Load(from Sources) (Settings, error) {
 		s.LocalExecution = false
 	}
 	s.capDefaults()
+	if len(s.JSON()) > maxBytes {
+		return Settings{}, fmt.Errorf("all the settings together are %w", errTooLarge)
+	}
 	return s, nil
 }
 
@@ -98,38 +105,3 @@ func variableNode(d definition, value string) *yaml.Node {
 	}
 	return items
 }
-
-func assignFile(definitions []definition, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSourceBytes+1))
-	if err != nil {
-		return err
-	}
-	if len(data) > maxSourceBytes {
-		return errTooLarge
-	}
-
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF) && root == nil:
-			return nil
-		case errors.Is(err, io.EOF):
-			return assign(definitions, root)
-		case err != nil:
-			return fmt.Errorf("not valid YAML or JSON: %s", strings.TrimPrefix(err.Error(), "yaml: "))
-		case isNull(document.Content[0]):
-		case root != nil:
-			return fmt.Errorf("line %d: a second document begins; remove the \"---\"", document.Line)
-		default:
-			root = document.Content[0]
-		}
-	}
-}
-
-var errTooLarge = errors.New("larger than the 1 MiB that settings may take")

@@ -78,13 +78,13 @@ func dropUnknown(n *yaml.Node, s shape) {
 	n.Content = kept
 }
 
-// parseJSON gives a program's JSON the form of a parsed file. The YAML parser
+// parseJSON gives JSON the form of parsed YAML. The YAML parser
 // will not do, as it refuses some of JSON's escapes and characters.
 func parseJSON(data []byte) (*yaml.Node, error) {
 	if len(data) == 0 {
-		return &yaml.Node{Kind: yaml.MappingNode}, nil
+		return nullNode(), nil
 	}
-	if len(data) > maxSourceBytes {
+	if len(data) > maxBytes {
 		return nil, errTooLarge
 	}
 	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
@@ -105,7 +105,7 @@ func nextNode(decoder *json.Decoder) *yaml.Node {
 	case json.Delim('['):
 		n.Kind = yaml.SequenceNode
 	case nil:
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
+		return nullNode()
 	default:
 		return stringNode(fmt.Sprint(token))
 	}
@@ -114,8 +114,4 @@ func nextNode(decoder *json.Decoder) *yaml.Node {
 	}
 	_, _ = decoder.Token() // the closing bracket
 	return &n
-}
-
-func stringNode(value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
 }
