@@ -1,0 +1,190 @@
+// Package output turns what a command prints into clean text and a display, keeps that within a
+// limit, and serves every view of it.
+//
+//	bytes → escape.Parser → mask.Masker → terminal ┬→ clean.Buffer → store.Store
+//	                                               └→ screen.Screen
+package output
+
+import (
+	"sync"
+	"sync/atomic"
+
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	"github.com/bettershell-go/bettershell/shared/provider/internal/clean"
+	"github.com/bettershell-go/bettershell/shared/provider/internal/screen"
+	"github.com/bettershell-go/bettershell/shared/provider/internal/store"
+)
+
+// batch is the most that is parsed at once, which bounds both working memory and a reader's wait.
+const batch = 32 << 10
+
+// Options describes a command's output.
+type Options struct {
+	// Limit is the bytes kept: half for the head, and half for the latest tail.
+	Limit int64
+	// Rows and Cols are 0 for a pipe.
+	Rows, Cols int
+	// Secrets maps values to names. Each value reads [redacted:NAME].
+	Secrets map[string]string
+	// Reply takes the answers to a program's queries. It must not block, nor call the Log. It may be nil.
+	Reply func([]byte)
+	// Stored, if not nil, is a total that includes this Log's Kept.
+	Stored *atomic.Int64
+}
+
+// Modes are the terminal modes that a program has turned on.
+type Modes struct {
+	AltScreen, ApplicationCursor, BracketedPaste bool
+}
+
+// Log is the output of one command. It is safe for concurrent use, and starts no goroutine.
+type Log struct {
+	length, kept atomic.Int64
+	stored       *atomic.Int64
+
+	mu       sync.Mutex     // guards the rest
+	store    store.Store    // the text that can no longer change
+	live     *clean.Buffer  // the text after that; nil after End
+	terminal *terminal      // nil after End
+	screen   *screen.Screen // nil for a pipe
+	modes    Modes
+	size     struct{ rows, cols int }
+	midLine  bool // the stored text does not end with a line end
+	settled  int64
+}
+
+// New returns an empty Log.
+func New(o Options) *Log {
+	l := &Log{stored: o.Stored, store: store.New(max(0, o.Limit))}
+	if o.Rows > 0 && o.Cols > 0 {
+		l.size.rows, l.size.cols = o.Rows, o.Cols
+		l.screen = screen.New(o.Rows, o.Cols, l.excerpt)
+	}
+	l.live = clean.New(l.size.rows, l.size.cols, l.keep)
+	l.terminal = newTerminal(l, o.Reply)
+	for value, name := range o.Secrets {
+		l.terminal.masker.Add(value, name)
+	}
+	return l
+}
+
+func (l *Log) keep(p []byte) {
+	l.store.Append(p)
+	l.midLine = p[len(p)-1] != '\n'
+}
+
+// Write takes raw UTF-8 from a PTY or a pipe. It never fails, and after End it does nothing.
+func (l *Log) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0; {
+		n := min(len(rest), batch)
+		l.write(rest[:n])
+		rest = rest[n:]
+	}
+	return len(p), nil
+}
+
+func (l *Log) write(p []byte) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.terminal == nil {
+		return
+	}
+	l.terminal.parser.Write(p)
+	l.live.Sync()
+	l.account()
+	if l.screen != nil {
+		l.screen.Sync()
+	}
+}
+
+// End says that no more output will come. It settles what was held back, and frees working memory.
+func (l *Log) End() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.terminal == nil {
+		return
+	}
+	l.endText()
+	if l.screen != nil {
+		l.screen.Finish()
+	}
+}
+
+func (l *Log) endText() {
+	l.terminal.parser.Flush()
+	l.terminal.masker.Flush()
+	l.live.Close()
+	l.terminal, l.live = nil, nil
+	l.account()
+}
+
+// Erase ends the Log and frees its memory and its file. Len stays, and all of it reads as dropped.
+func (l *Log) Erase() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.store.Erase()
+	if l.terminal != nil {
+		l.endText()
+	}
+	if l.screen != nil {
+		l.screen = screen.New(l.size.rows, l.size.cols, l.excerpt)
+		l.screen.Finish()
+	}
+	l.account()
+}
+
+// account publishes the sizes after a change.
+func (l *Log) account() {
+	separator, text := l.liveText()
+	length := l.store.End().Offset + int64(len(separator)+len(text))
+	from, to := l.store.Gap(length)
+	kept := length - (to - from)
+	l.length.Store(length)
+	if change := kept - l.kept.Swap(kept); change != 0 && l.stored != nil {
+		l.stored.Add(change)
+	}
+}
+
+// Len returns the bytes of clean text so far, kept or not. A redraw of text that was never handed out can lower it.
+func (l *Log) Len() int64 { return l.length.Load() }
+
+// Kept returns the bytes of clean text that can still be read.
+func (l *Log) Kept() int64 { return l.kept.Load() }
+
+// Display renders the terminal. It returns nil for a pipe.
+func (l *Log) Display() *terminalv1.Display {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.screen == nil {
+		return nil
+	}
+	return l.screen.Display()
+}
+
+// Modes returns the modes in force.
+func (l *Log) Modes() Modes {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.modes
+}
+
+// Resize gives the terminal's new size. It does nothing for a pipe, or after End.
+func (l *Log) Resize(rows, cols int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.screen == nil || l.terminal == nil || rows < 1 || cols < 1 || rows == l.size.rows && cols == l.size.cols {
+		return
+	}
+	l.size.rows, l.size.cols = rows, cols
+	l.live.Resize(rows, cols)
+	l.screen.Resize(rows, cols)
+}
+
+// Hide masks one more value from now on, however short it is. Line ends around it are ignored.
+func (l *Log) Hide(value, name string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.terminal != nil {
+		l.terminal.masker.Add(value, name)
+	}
+}

@@ -1,0 +1,133 @@
+package output
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"github.com/bettershell-go/bettershell/shared/provider/internal/escape"
+	"github.com/bettershell-go/bettershell/shared/provider/internal/mask"
+)
+
+// DEC private modes.
+const (
+	modeApplicationCursor = 1
+	modeWrap              = 7
+	modeAltScreenOld      = 47
+	modeAltScreen         = 1047
+	modeAltScreenCursor   = 1049
+	modeBracketedPaste    = 2004
+)
+
+// maxRepeat bounds REP, which draws a character up to 65,535 times for a few bytes.
+const maxRepeat = 1000
+
+// terminal is the parser's Sink. It deals with queries and modes at once, since a program may be
+// waiting on them, and sends the rest through the masker to the painter.
+type terminal struct {
+	log     *Log
+	reply   func([]byte)
+	parser  escape.Parser
+	masker  mask.Masker
+	painter painter
+}
+
+func newTerminal(log *Log, reply func([]byte)) *terminal {
+	t := &terminal{log: log, reply: reply, painter: painter{log: log}}
+	t.parser.Sink, t.masker.Next = t, &t.painter
+	return t
+}
+
+func (t *terminal) Text(p []byte) { t.masker.Text(p) }
+
+func (t *terminal) Sequence(s *escape.Sequence) {
+	switch {
+	case t.log.screen == nil: // a pipe has no modes, and nobody to answer
+	case s.Kind == escape.CSI && s.Prefix == '?' && s.Intermediate == 0 && (s.Final == 'h' || s.Final == 'l'):
+		for _, mode := range s.Params() {
+			t.setMode(mode, s.Final == 'h')
+		}
+		return
+	case s.Kind == escape.Esc && s.Intermediate == 0 && s.Final == 'c':
+		t.setMode(modeAltScreen, false)
+		t.log.modes = Modes{}
+	case t.reply != nil:
+		if answer := t.answer(s); answer != "" {
+			t.reply([]byte(answer))
+			return
+		}
+	}
+	t.masker.Sequence(s)
+}
+
+func (t *terminal) setMode(mode uint16, on bool) {
+	switch modes := &t.log.modes; mode {
+	case modeApplicationCursor:
+		modes.ApplicationCursor = on
+	case modeBracketedPaste:
+		modes.BracketedPaste = on
+	case modeWrap:
+		t.log.screen.SetWrap(on)
+	case modeAltScreenOld, modeAltScreen, modeAltScreenCursor:
+		if modes.AltScreen != on {
+			t.masker.Flush() // what is held back belongs to the screen that is being left
+			modes.AltScreen = on
+			t.log.screen.SetAlternate(on)
+		}
+	}
+}
+
+// painter draws on the screen and, unless that is the alternate one, in the text.
+// It spells out repeats and insert mode, so that neither of those need know them.
+type painter struct {
+	log       *Log
+	last      rune
+	inserting bool
+}
+
+func (p *painter) Text(text []byte) {
+	p.last, _ = utf8.DecodeLastRune(text)
+	if !p.inserting {
+		p.text(text)
+		return
+	}
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		if r >= ' ' {
+			for range escape.Width(r) {
+				p.sequence(escape.NewCSI(1, '@'))
+			}
+		}
+		p.text(text[:size])
+		text = text[size:]
+	}
+}
+
+func (p *painter) Sequence(s *escape.Sequence) {
+	const modeInsert = 4
+	switch {
+	case s.Standard() && s.Final == 'b' && p.last >= ' ':
+		p.Text(bytes.Repeat(utf8.AppendRune(nil, p.last), min(s.Param(0, 1), maxRepeat)))
+	case s.Standard() && (s.Final == 'h' || s.Final == 'l') && s.Param(0, 0) == modeInsert:
+		p.inserting = s.Final == 'h'
+	default:
+		p.sequence(s)
+	}
+}
+
+func (p *painter) text(text []byte) {
+	if p.log.screen != nil {
+		p.log.screen.Text(text)
+	}
+	if !p.log.modes.AltScreen {
+		p.log.live.Text(text)
+	}
+}
+
+func (p *painter) sequence(s *escape.Sequence) {
+	if p.log.screen != nil {
+		p.log.screen.Sequence(s)
+	}
+	if !p.log.modes.AltScreen {
+		p.log.live.Sequence(s)
+	}
+}

@@ -1,0 +1,81 @@
+package screen
+
+import (
+	"bytes"
+	"io"
+	"time"
+
+	"github.com/charmbracelet/x/vt"
+
+	"github.com/bettershell-go/bettershell/shared/provider/internal/escape"
+)
+
+// patience bounds one replay. A few bytes can make the emulator move a million cells.
+const patience = 2 * time.Second
+
+// emulator is x/vt, guarded.
+type emulator struct {
+	vt *vt.Emulator
+}
+
+type view struct {
+	text     string
+	row, col int
+}
+
+func newEmulator(rows, cols int) *emulator {
+	e := vt.NewEmulator(cols, rows)
+	e.SetScrollbackSize(1) // 0 means 10,000 lines, or 100 MB
+	if replies, ok := e.InputPipe().(io.Closer); ok {
+		_ = replies.Close() // nobody reads them, so writing one would block
+	}
+	return &emulator{e}
+}
+
+// write plays p, and returns the part that it had no time for.
+func (e *emulator) write(p []byte) []byte {
+	const piece = 128
+	for start := time.Now(); len(p) > 0 && time.Since(start) < patience; {
+		// A piece ends before ASCII if it can, since a write ends a cluster of combining characters.
+		n := escape.NextStart(p, min(piece, len(p)))
+		for n < min(2*piece, len(p)) && p[n] >= 0x80 {
+			n = escape.NextStart(p, n+1)
+		}
+		e.guard(func() { _, _ = e.vt.Write(p[:n]) }) // fails only once closed
+		p = p[n:]
+	}
+	return p
+}
+
+func (e *emulator) resize(rows, cols int) {
+	e.guard(func() { e.vt.Resize(cols, rows) })
+}
+
+// guard answers a panic with a blank screen: output must never take the provider down.
+func (e *emulator) guard(action func()) {
+	defer func() {
+		if recover() != nil {
+			*e = *newEmulator(e.vt.Height(), e.vt.Width())
+		}
+	}()
+	action()
+}
+
+func (e *emulator) cursor() (row, col int) {
+	at := e.vt.CursorPosition()
+	return min(at.Y+1, e.vt.Height()), min(at.X+1, e.vt.Width())
+}
+
+func (e *emulator) view() *view {
+	var text []byte
+	for y := range e.vt.Height() {
+		for x := range e.vt.Width() {
+			if cell := e.vt.CellAt(x, y); cell != nil {
+				text = append(text, cell.Content...) // empty for the second half of a wide character
+			}
+		}
+		text = append(bytes.TrimRight(text, " "), '\n')
+	}
+	row, col := e.cursor()
+	return &view{text: string(bytes.TrimRight(text, "\n")), row: row, col: col}
+}
