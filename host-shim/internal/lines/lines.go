@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 )
 
 // ErrTooLong means that a line was over the limit. The next one can still be read.
@@ -15,11 +16,12 @@ var ErrTooLong = errors.New("the line is too long")
 type Reader struct {
 	in    *bufio.Reader
 	limit int
+	tail  []byte
 }
 
 // NewReader returns a Reader of lines that have at most limit bytes before their \n.
 func NewReader(in io.Reader, limit int) *Reader {
-	return &Reader{bufio.NewReaderSize(in, 64<<10), limit}
+	return &Reader{in: bufio.NewReaderSize(in, 64<<10), limit: limit}
 }
 
 // Next returns the next line without its \n, in a slice that the caller may keep. The last line needs no \n.
@@ -27,11 +29,14 @@ func NewReader(in io.Reader, limit int) *Reader {
 func (r *Reader) Next() ([]byte, error) {
 	var line []byte
 	size := 0
+	r.tail = nil
 	for {
 		piece, err := r.in.ReadSlice('\n')
 		piece = bytes.TrimSuffix(piece, []byte("\n"))
 		line = append(line, piece[:min(len(piece), r.limit-len(line))]...)
-		size += len(piece)
+		if size += len(piece); size > r.limit {
+			r.tail = slices.Concat(end(r.tail), end(piece))
+		}
 		switch {
 		case errors.Is(err, bufio.ErrBufferFull):
 		case err != nil && (size == 0 || !errors.Is(err, io.EOF)):
@@ -43,3 +48,8 @@ func (r *Reader) Next() ([]byte, error) {
 		}
 	}
 }
+
+// Tail returns the end of the line that was just found too long.
+func (r *Reader) Tail() []byte { return r.tail }
+
+func end(text []byte) []byte { return text[max(0, len(text)-256):] }

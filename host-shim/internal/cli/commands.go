@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bettershell-go/bettershell/host-shim/internal/bridge"
+	"github.com/bettershell-go/bettershell/host-shim/internal/doctor"
+	"github.com/bettershell-go/bettershell/host-shim/internal/live"
+	"github.com/bettershell-go/bettershell/host-shim/internal/mcpserver"
+	"github.com/bettershell-go/bettershell/host-shim/internal/run"
+)
+
+func runCommand(options *live.Options) *cobra.Command {
+	var profile string
+	command := &cobra.Command{
+		Use:   "run [COMMAND...]",
+		Short: "Run commands in one session, as an agent would",
+		Long: "Runs each argument as a command, or else each line of stdin, in one session and under the same checks as the tools.\n" +
+			"Prints output as it comes, and exits with the last command's code.",
+		Example: "  bettershell run 'cd /tmp' pwd\n  bettershell run < commands.txt",
+		RunE: func(_ *cobra.Command, commands []string) error {
+			ctx, stop := untilStopped()
+			defer stop()
+			code, err := run.Run(ctx, *options, profile, commands)
+			if err != nil {
+				return err
+			}
+			return exitCode(code)
+		},
+	}
+	command.Flags().StringVar(&profile, "profile", "", "use the shell profile of this `NAME` (default: the defaultProfile setting)")
+	return command
+}
+
+func mcpCommand(options *live.Options) *cobra.Command {
+	return &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve the tools to an MCP client on stdio",
+		Long:  "Serves the four tools over MCP on stdin and stdout. Commands start in the current directory.",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			ctx, stop := untilStopped(os.Interrupt)
+			defer stop()
+			return mcpserver.Serve(ctx, os.Stdin, os.Stdout, *options)
+		},
+	}
+}
+
+func bridgeCommand(options *live.Options) *cobra.Command {
+	return &cobra.Command{
+		Use:   "bridge",
+		Short: "Serve the tools to a host of many owners, as line JSON-RPC on stdio",
+		Long:  "Serves line JSON-RPC on stdin and stdout. The DeepSeek Harness plugin starts it, and so can a host in any language.",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			ctx, stop := untilStopped(os.Interrupt)
+			defer stop()
+			return bridge.Serve(ctx, os.Stdin, os.Stdout, bridge.Options{Logger: options.Host.Logger, Host: options.Host, ConfigFile: options.ConfigFile})
+		},
+	}
+}
+
+func doctorCommand(options *live.Options) *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the installation, and say what is enforced on this machine",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			ctx, stop := untilStopped(os.Interrupt)
+			defer stop()
+			if !doctor.Examine(ctx, os.Stdout, *options) {
+				return exitCode(exitFailure)
+			}
+			return nil
+		},
+	}
+}

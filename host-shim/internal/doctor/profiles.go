@@ -1,0 +1,98 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bettershell-go/bettershell/host-shim/internal/live"
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+)
+
+const (
+	owner = "doctor"
+	// probe means the same in every dialect.
+	probe, probeOutput = "echo healthy", "healthy"
+	probeTimeout       = 30 * time.Second
+)
+
+// profiles tries each one on the terminal itself, so that no approval is asked.
+func (r *report) profiles(ctx context.Context, h *live.Host, terminal *terminalv1.Description) {
+	if !h.Settings().LocalExecution {
+		r.line(off, "profiles", "not tried: localExecution is false, or ELIZA_RUNTIME_MODE is cloud, so every command is refused")
+		return
+	}
+	workspace, err := live.Workspace()
+	if err != nil {
+		r.fail("workspace", err)
+	}
+	t := trial{h.Terminal(), &terminalv1.Origin{Workspace: workspace}}
+	missing := maps.Clone(h.Settings().Profiles)
+	for _, profile := range terminal.GetProfiles() {
+		delete(missing, profile.GetName())
+		topic := "profile " + profile.GetName()
+		modes, err := t.try(ctx, profile)
+		switch {
+		case err != nil:
+			r.fail(topic, err)
+		case profile.GetName() == terminal.GetDefaultProfile():
+			r.line(good, topic, "%s: %s (the default)", profile.GetExecutable(), modes)
+		default:
+			r.line(good, topic, "%s: %s", profile.GetExecutable(), modes)
+		}
+		_ = h.Release(ctx, owner) // Closing the host ends whatever this leaves.
+	}
+	for _, name := range slices.Sorted(maps.Keys(missing)) {
+		r.line(limited, "profile "+name, "not offered; install its program, or correct its executable in the profiles setting")
+	}
+	if len(terminal.GetProfiles()) == 0 {
+		r.line(failed, "profiles", "no shell was found; install one and put it on PATH, or name it in the profiles setting")
+	}
+}
+
+type trial struct {
+	terminal terminalv1.TerminalClient
+	origin   *terminalv1.Origin
+}
+
+// try returns the modes that work.
+func (t trial) try(ctx context.Context, profile *terminalv1.Profile) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	var modes []string
+	if profile.GetAllowsSession() {
+		open := &terminalv1.OpenSessionRequest{Owner: owner, SessionName: owner, Profile: profile.GetName(), Origin: t.origin}
+		_, err := t.terminal.OpenSession(ctx, open)
+		if err == nil && profile.GetDialect() != terminalv1.Dialect_DIALECT_RAW {
+			err = t.echo(ctx, &terminalv1.ExecRequest{SessionName: owner})
+		}
+		if err != nil {
+			return "", err
+		}
+		modes = append(modes, "sessions")
+	}
+	if profile.GetAllowsSingle() {
+		if err := t.echo(ctx, &terminalv1.ExecRequest{Profile: profile.GetName(), Origin: t.origin}); err != nil {
+			return "", err
+		}
+		modes = append(modes, "single commands")
+	}
+	return strings.Join(modes, " and ") + " work", nil
+}
+
+func (t trial) echo(ctx context.Context, request *terminalv1.ExecRequest) error {
+	request.Owner, request.Command = owner, []byte(probe)
+	result, err := t.terminal.Exec(ctx, request)
+	if err != nil {
+		return err
+	}
+	output, command := string(result.GetOutput().GetText()), result.GetCommand()
+	if command.GetStatus() != terminalv1.Status_STATUS_COMPLETED || !strings.Contains(output, probeOutput) {
+		return fmt.Errorf("%q gave %v, exit code %d and the output %.300q; check the profile's executable, args and startup",
+			probe, command.GetStatus(), command.GetExitCode(), output)
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+// Package live starts a host on the user's settings, and keeps it in step with the config file.
+package live
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/bettershell-go/bettershell/shared/host"
+	"github.com/bettershell-go/bettershell/shared/settings"
+)
+
+// Options are what the command line decides.
+type Options struct {
+	// ConfigFile must exist. If it is empty, the default file is read whenever there is one.
+	ConfigFile string
+	// Host says what to launch. Its Settings are replaced.
+	Host host.Config
+	// Adjust, if set, changes the settings each time that they are loaded.
+	Adjust func(*settings.Settings)
+}
+
+// File returns the config file in use, or "" if there is none.
+func (o Options) File() string {
+	if o.ConfigFile != "" {
+		return o.ConfigFile
+	}
+	file := settings.DefaultFile()
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	return file
+}
+
+// Load reads the settings from the environment and the config file.
+func (o Options) Load() (settings.Settings, error) {
+	loaded, err := settings.Load(settings.Sources{Environ: os.Environ(), File: o.File()})
+	if err == nil && o.Adjust != nil {
+		o.Adjust(&loaded)
+	}
+	return loaded, err
+}
+
+// A Host is a host that can reload its settings.
+type Host struct {
+	*host.Host
+	options Options
+
+	mu       sync.Mutex
+	settings settings.Settings
+	loaded   snapshot // the file that settings came from
+	refusal  string   // the last error that Reload returned
+}
+
+// Start launches the plugins.
+func Start(ctx context.Context, options Options) (*Host, error) {
+	h := &Host{options: options, loaded: takeSnapshot(options.File())}
+	var err error
+	if h.settings, err = options.Load(); err != nil {
+		return nil, err
+	}
+	options.Host.Settings = h.settings
+	if h.Host, err = host.Start(ctx, options.Host); err != nil {
+		return nil, err
+	}
+	return h, nil
+}
+
+// Settings returns the settings in force.
+func (h *Host) Settings() settings.Settings {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.settings
+}
+
+// Reload applies the config file if it has changed. It is meant to come before each call.
+// If the change is bad the last good settings stay, and the error is returned the first time only.
+func (h *Host) Reload(ctx context.Context) (changed bool, err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	now := takeSnapshot(h.options.File())
+	// An empty file is one that an editor has yet to fill. Loading it would switch the user's guard rails off.
+	if now.equal(h.loaded) || now.readable && len(now.text) == 0 {
+		h.refusal = ""
+		return false, nil
+	}
+	next, err := h.options.Load()
+	if err == nil {
+		err = h.Configure(ctx, next)
+	}
+	switch {
+	case err == nil:
+		h.settings, h.loaded, h.refusal = next, now, ""
+		return true, nil
+	case ctx.Err() != nil || err.Error() == h.refusal:
+		return false, nil
+	default:
+		h.refusal = err.Error()
+		return false, fmt.Errorf("the changed settings were not applied, and the last good ones stay: %w", err)
+	}
+}
+
+// A snapshot is a config file's content. A time stamp is too coarse to show two quick edits.
+type snapshot struct {
+	file     string
+	readable bool
+	text     []byte
+}
+
+func takeSnapshot(file string) snapshot {
+	// A pipe, as from --config <(...), can be read only once.
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return snapshot{file: file}
+	}
+	text, err := os.ReadFile(file)
+	return snapshot{file: file, readable: err == nil, text: text}
+}
+
+func (s snapshot) equal(other snapshot) bool {
+	return s.file == other.file && s.readable == other.readable && bytes.Equal(s.text, other.text)
+}
+
+// Workspace returns the current directory, where commands start.
+func Workspace() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", fmt.Errorf("commands start in the current directory, but it is gone or out of reach (%w); start from another one", err)
+	}
+	return dir, nil
+}

@@ -1,0 +1,151 @@
+package mcpserver
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/bettershell-go/bettershell/host-shim/internal/lines"
+)
+
+const (
+	// maxLineBytes is well over the longest command with every byte escaped.
+	maxLineBytes = mcp.DefaultMaxLineLength
+	// lastAnswersGrace lets requests that came just before the end of input be answered, as when a file is piped in.
+	// It is short because that end is also how a client's death shows.
+	lastAnswersGrace = 300 * time.Millisecond
+	idPattern        = `"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[\w.:-]*")\s*`
+)
+
+// Clients put a request's id first or last, where it can be found even if the rest is garbled or was not kept.
+var (
+	leadingID  = regexp.MustCompile(`^\s*\{\s*(?:"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*,\s*)*` + idPattern + `[,}]`)
+	trailingID = regexp.MustCompile(`[,{]\s*` + idPattern + `(?:,\s*"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*)*\}\s*$`)
+)
+
+// A connection is MCP's stdio transport. The SDK's own ends the session at the first bad line,
+// and every shell with it; this one answers with an error and goes on.
+type connection struct {
+	in *lines.Reader
+
+	writing sync.Mutex
+	out     io.Writer
+
+	mu         sync.Mutex
+	unanswered map[jsonrpc.ID]bool
+	answered   chan struct{} // signalled when unanswered becomes empty
+}
+
+func newConnection(in io.Reader, out io.Writer) *connection {
+	return &connection{in: lines.NewReader(in, maxLineBytes), out: out, unanswered: map[jsonrpc.ID]bool{}, answered: make(chan struct{}, 1)}
+}
+
+func (c *connection) Connect(context.Context) (mcp.Connection, error) { return c, nil }
+func (*connection) SessionID() string                                 { return "" }
+
+// Close does nothing: a read of stdin cannot be interrupted, and the process ends next.
+func (*connection) Close() error { return nil }
+
+func (c *connection) Read(context.Context) (jsonrpc.Message, error) {
+	for {
+		line, err := c.in.Next()
+		if errors.Is(err, lines.ErrTooLong) {
+			c.refuse(line, c.in.Tail(), jsonrpc.CodeInvalidRequest,
+				fmt.Sprintf("the line is over the limit of %d bytes; put long text in a file, in parts", maxLineBytes))
+			continue
+		}
+		if err != nil {
+			c.awaitAnswers()
+			return nil, err
+		}
+		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) == 0 {
+			continue
+		}
+		if message := c.decode(line); message != nil {
+			return message, nil
+		}
+	}
+}
+
+// decode returns nil for a line that it has refused.
+func (c *connection) decode(line []byte) jsonrpc.Message {
+	// The SDK's decoder would take the first of two messages on a line, and drop the second in silence.
+	if !json.Valid(line) {
+		err := json.Unmarshal(line, new(json.RawMessage))
+		c.refuse(line, line, jsonrpc.CodeParseError, fmt.Sprintf("the line is not JSON (%v); send one JSON-RPC message on each line", err))
+		return nil
+	}
+	message, err := jsonrpc.DecodeMessage(line)
+	if err != nil {
+		c.refuse(line, line, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the line is not one JSON-RPC 2.0 message (%.200v); batches are not served", err))
+		return nil
+	}
+	// A subscription is answered only when it ends.
+	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != "subscriptions/listen" {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.unanswered[request.ID] = true
+	}
+	return message
+}
+
+func (c *connection) refuse(head, tail []byte, code int64, why string) {
+	const reach = 256
+	id := json.RawMessage("null")
+	if match := leadingID.FindSubmatch(head[:min(len(head), reach)]); match != nil {
+		id = match[1]
+	} else if match := trailingID.FindSubmatch(tail[max(0, len(tail)-reach):]); match != nil {
+		id = match[1]
+	}
+	// The SDK cannot encode a null id. A failure to write shows at the next real answer.
+	text, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": id, "error": jsonrpc.Error{Code: code, Message: why}})
+	_ = c.writeLine(text)
+}
+
+func (c *connection) Write(_ context.Context, message jsonrpc.Message) error {
+	text, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	err = c.writeLine(text)
+	if response, ok := message.(*jsonrpc.Response); ok {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if delete(c.unanswered, response.ID); len(c.unanswered) == 0 && len(c.answered) == 0 {
+			c.answered <- struct{}{}
+		}
+	}
+	return err
+}
+
+func (c *connection) writeLine(text []byte) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	_, err := c.out.Write(append(text, '\n'))
+	return err
+}
+
+func (c *connection) awaitAnswers() {
+	for deadline := time.After(lastAnswersGrace); c.busy(); {
+		select {
+		case <-c.answered:
+		case <-deadline:
+			return
+		}
+	}
+}
+
+func (c *connection) busy() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.unanswered) > 0
+}

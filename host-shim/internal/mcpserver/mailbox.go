@@ -1,0 +1,73 @@
+package mcpserver
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	toolsv1 "github.com/bettershell-go/bettershell/shared/proto/tools/v1"
+)
+
+const (
+	// noticeBytes bounds the notices in one result, so that a client does not cut it. The rest wait for the next.
+	noticeBytes = 32 << 10
+	// rememberedEnds is far more ends than can be told while one notice is on its way.
+	rememberedEnds = 1024
+)
+
+// A mailbox holds notices until a result can carry them. Only calls start commands, so it cannot grow without them.
+type mailbox struct {
+	mu      sync.Mutex
+	pending []*toolsv1.Notice
+	// told holds the uids of the latest background commands whose end a result has told.
+	told []string
+}
+
+func (m *mailbox) put(notice *toolsv1.Notice) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if command := notice.GetCommand(); command != nil {
+		if slices.Contains(m.told, command.GetUid()) {
+			return
+		}
+		m.drop(command.GetUid()) // This one is newer.
+	}
+	m.pending = append(m.pending, notice)
+}
+
+// addTo returns a result with the pending notices added. The result is a JSON object that tells command's state, if any.
+func (m *mailbox) addTo(result []byte, command *terminalv1.Command) []byte {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if command.GetBackground() && !running(command) {
+		m.drop(command.GetUid())
+		m.told = append(m.told[max(0, len(m.told)-rememberedEnds):], command.GetUid())
+	} else if command.GetInput() != terminalv1.Input_INPUT_UNSPECIFIED {
+		m.pending = slices.DeleteFunc(m.pending, func(n *toolsv1.Notice) bool {
+			return n.GetCommand().GetUid() == command.GetUid() && running(n.GetCommand())
+		})
+	}
+	fields, isObject := bytes.CutSuffix(bytes.TrimSpace(result), []byte("}"))
+	if len(m.pending) == 0 || !isObject {
+		return result
+	}
+	var notices [][]byte
+	for size := 0; len(m.pending) > 0 && size < noticeBytes; m.pending = m.pending[1:] {
+		notices = append(notices, m.pending[0].GetNoticeJson())
+		size += len(m.pending[0].GetNoticeJson())
+	}
+	key := `,"notices":[`
+	if string(bytes.TrimSpace(fields)) == "{" {
+		key = key[1:]
+	}
+	return slices.Concat(fields, []byte(key), bytes.Join(notices, []byte(",")), []byte("]}"))
+}
+
+func (m *mailbox) drop(uid string) {
+	m.pending = slices.DeleteFunc(m.pending, func(n *toolsv1.Notice) bool { return n.GetCommand().GetUid() == uid })
+}
+
+func running(command *terminalv1.Command) bool {
+	return command.GetStatus() == terminalv1.Status_STATUS_RUNNING
+}

@@ -1,0 +1,140 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	"github.com/bettershell-go/bettershell/shared/protocol"
+)
+
+// recheckMs bounds a wait, which cannot see a change of state that came just before it began.
+const recheckMs = 250
+
+// A follower attends one command until it ends.
+type follower struct {
+	*runner
+	target *terminalv1.Target
+	offset int64
+	// insisting is set by Ctrl-C and cleared by input. A second Ctrl-C in a row kills.
+	insisting bool
+	// endSent is set once a program that may not be reading has been told that piped input is over.
+	endSent bool
+}
+
+// follow prints all of a command's output, gives it the input that it awaits, and returns its last state.
+func (r *runner) follow(ctx context.Context, target *terminalv1.Target) (*terminalv1.Command, error) {
+	f := &follower{runner: r, target: target}
+	for {
+		report, err := r.host.Terminal().Read(ctx, f.readRequest())
+		if err != nil {
+			return nil, err
+		}
+		command := report.GetCommand()
+		caughtUp := report.GetOutput().GetEnd() >= command.GetOutputLength() || report.GetOutput().GetEnd() <= f.offset
+		if caughtUp && command.GetStatus() != terminalv1.Status_STATUS_RUNNING {
+			return command, f.print(report)
+		}
+		if err := f.step(ctx, report, caughtUp); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (f *follower) readRequest() *terminalv1.ReadRequest {
+	return &terminalv1.ReadRequest{Owner: owner, Target: f.target, View: terminalv1.View_VIEW_INCREMENTAL, Offset: f.offset}
+}
+
+func (f *follower) print(report *terminalv1.Report) error {
+	output := report.GetOutput()
+	if output.GetDropped() > 0 {
+		f.out.remark("%d bytes are missing here: the command ran further ahead of stdout than maxCommandOutputBytes keeps", output.GetDropped())
+	}
+	f.offset = max(f.offset, output.GetEnd())
+	return errors.Join(f.out.output(output.GetText()), f.out.display(report.GetDisplay().GetText()))
+}
+
+// step prints a report, and then waits for whatever comes next: output, the end, a line of input or Ctrl-C.
+func (f *follower) step(ctx context.Context, report *terminalv1.Report, caughtUp bool) error {
+	awaiting := report.GetCommand().GetInput()
+	if awaiting == terminalv1.Input_INPUT_SECRET {
+		defer f.stdin.hide()()
+	}
+	if err := f.print(report); err != nil {
+		return err
+	}
+	var input <-chan line
+	changed := make(chan struct{})
+	if caughtUp {
+		waiting, cancel := context.WithCancel(ctx)
+		defer cancel()
+		f.awaitChange(waiting, changed)
+		if awaiting != terminalv1.Input_INPUT_UNSPECIFIED && (!f.endSent || awaiting != terminalv1.Input_INPUT_LIKELY) {
+			input = f.stdin.next()
+		}
+	} else {
+		close(changed)
+	}
+	select {
+	case <-changed:
+		return nil
+	case <-f.interrupts:
+		return f.interrupt(ctx)
+	case l := <-input:
+		return f.feed(ctx, l, awaiting)
+	}
+}
+
+// awaitChange only peeks. If it told the owner of the command's end, an answer typed just then would run as a command.
+func (f *follower) awaitChange(ctx context.Context, changed chan<- struct{}) {
+	request := f.readRequest()
+	request.Peek, request.WaitMs, request.MaxOutputBytes = true, new(min(recheckMs, f.host.Settings().ReadWaitMs)), new(int64(16))
+	go func() {
+		_, _ = f.host.Terminal().Read(ctx, request) // The read that follows meets the same error.
+		close(changed)
+	}()
+}
+
+func (f *follower) interrupt(ctx context.Context) error {
+	f.interrupted = true
+	if f.insisting {
+		_, err := f.call(ctx, "shell_session", args{"operation": "cancel", "session_name": session, "force": true})
+		return err
+	}
+	f.insisting = true
+	if f.stdin.terminal {
+		f.out.echo, f.out.midLine = []byte("^C"), true
+	}
+	return f.write(ctx, args{"control": "CTRL_C"})
+}
+
+func (f *follower) feed(ctx context.Context, l line, awaiting terminalv1.Input) error {
+	f.insisting = false
+	text, err := f.stdin.take(l)
+	if errors.Is(err, io.EOF) {
+		f.endSent = !f.stdin.terminal
+		return f.write(ctx, args{"control": "CTRL_D"})
+	}
+	if err != nil {
+		return err
+	}
+	if f.stdin.terminal && awaiting != terminalv1.Input_INPUT_SECRET {
+		f.out.typed(text)
+	}
+	return f.write(ctx, args{"text": text + "\n"})
+}
+
+// write goes on after a refusal, since the command still runs.
+func (f *follower) write(ctx context.Context, input args) error {
+	input["session_name"], input["wait_ms"], input["include_output"] = session, 0, false
+	_, err := f.call(ctx, "shell_write", input)
+	if errors.Is(err, errInterrupted) {
+		return f.interrupt(ctx)
+	}
+	if fault := protocol.AsError(err); fault != nil && fault.Code != protocol.ProviderLost {
+		f.out.remark("%s: %s", fault.Code, fault.Message)
+		return nil
+	}
+	return err
+}
