@@ -67,20 +67,25 @@ func erased(err error) bool {
 	}
 }
 
-func (f *follower) run(ctx context.Context, skip bool) error {
-	for ; ; skip = false {
-		report, err := f.peek(ctx, &terminalv1.ReadRequest{Offset: f.settled})
+func (f *follower) run(ctx context.Context, newOnly bool) error {
+	for {
+		read, err := f.latest(ctx)
 		if err != nil {
 			return err
 		}
-		if next, changed := f.advance(report.GetOutput()); changed && !skip {
+		next, changed := f.advance(read)
+		if changed && !newOnly {
 			f.push("output", next)
-			if f.running() {
-				time.Sleep(pushInterval)
-			}
 		}
-		if !f.running() {
+		caughtUp := f.end >= f.last.OutputLength || !changed
+		newOnly = false
+		switch {
+		case !f.running() && caughtUp:
 			return nil
+		case !f.running():
+			continue
+		case changed:
+			time.Sleep(pushInterval)
 		}
 		if err := f.awaitChange(ctx); err != nil {
 			return err
@@ -89,6 +94,21 @@ func (f *follower) run(ctx context.Context, skip bool) error {
 }
 
 func (f *follower) running() bool { return f.last.Status == terminalv1.Status_STATUS_RUNNING }
+
+// latest reads what has not settled yet, or as much of its end as one read can hold.
+func (f *follower) latest(ctx context.Context) (*terminalv1.Output, error) {
+	for {
+		if _, err := f.peek(ctx, &terminalv1.ReadRequest{MaxOutputBytes: new(int64(0))}); err != nil {
+			return nil, err
+		}
+		length, budget := f.last.OutputLength, f.plugins.current.Load().settings.OutputBytes
+		read, err := f.peek(ctx, &terminalv1.ReadRequest{Offset: min(max(f.settled, length-budget), length)})
+		// A redraw may have shortened the text between the two.
+		if protocol.CodeOf(err) != protocol.InvalidCursor {
+			return read, err
+		}
+	}
+}
 
 func (f *follower) awaitChange(ctx context.Context) error {
 	wait := f.plugins.current.Load().settings.ReadWaitMs
@@ -100,28 +120,28 @@ func (f *follower) awaitChange(ctx context.Context) error {
 	return err
 }
 
-func (f *follower) peek(ctx context.Context, read *terminalv1.ReadRequest) (*terminalv1.Report, error) {
-	read.Owner, read.Target, read.Uid, read.Peek = f.owner, f.last.Target, f.last.Uid, true
+func (f *follower) peek(ctx context.Context, read *terminalv1.ReadRequest) (*terminalv1.Output, error) {
+	read.Owner, read.Target, read.Uid = f.owner, f.last.Target, f.last.Uid
+	read.View, read.Peek = terminalv1.View_VIEW_INCREMENTAL, true
 	report, err := f.terminal.Read(ctx, read)
 	if report.GetCommand() != nil {
 		f.last = report.Command
 	}
-	return report, err
+	return report.GetOutput(), err
 }
 
 // advance splits what was read into the part that is final and the part that must be read again.
 func (f *follower) advance(read *terminalv1.Output) (next output, changed bool) {
-	text, piece := "", read.GetText()
-	if read.GetOmitted() > 0 {
-		text, piece = fmt.Sprintf("%s\n[%d bytes left out]\n", piece, read.Omitted), read.Tail
-	}
-	open := int64(0)
+	text := read.GetText()
+	final := int64(len(text))
 	if f.running() {
-		open = min(max(read.GetEnd()-read.GetSettled(), 0), int64(len(piece)))
+		final = min(max(read.GetSettled()-read.GetOffset(), 0), final)
 	}
-	cut := int64(len(piece)) - open
-	next = output{f.id, text + string(piece[:cut]), string(piece[cut:])}
+	next = output{f.id, string(text[:final]), string(text[final:])}
+	if skipped := read.GetOffset() - f.settled; skipped > 0 {
+		next.Text = fmt.Sprintf("\n[%d bytes left out]\n%s", skipped, next.Text)
+	}
 	changed = next.Text != "" || next.Unsettled != f.unsettled
-	f.settled, f.end, f.unsettled = read.GetEnd()-open, read.GetEnd(), next.Unsettled
+	f.settled, f.end, f.unsettled = read.GetOffset()+final, read.GetEnd(), next.Unsettled
 	return next, changed
 }
