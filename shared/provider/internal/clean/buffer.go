@@ -127,6 +127,7 @@ func (b *Buffer) follow(i int) {
 
 // startRow puts the cursor at the start of the next row, which begins at index i.
 func (b *Buffer) startRow(i int) {
+	b.anchored = b.anchored || b.cursor.y == b.rows-1 // wherever it began, output that scrolls is on the last row
 	b.cursor.y, b.cursor.col = min(b.cursor.y+1, b.rows-1), 0
 	b.row, b.rowY, b.redrawn = i, b.cursor.y, false
 }

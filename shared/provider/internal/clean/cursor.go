@@ -95,6 +95,22 @@ func (b *Buffer) ReportCursor() (row, col int) {
 	return b.cursor.y + 1, min(b.cursor.col, b.cols-1) + 1
 }
 
+// Outline gives the end of the text as the screen has it, and the cursor: its column, and how many
+// rows above the last it is.
+func (b *Buffer) Outline() (text []byte, up, col int) {
+	up = b.rowY - b.cursor.y
+	for i := b.row; ; up++ {
+		n, _ := b.fit(b.text[i:], 0, b.cols)
+		if i += n; i == len(b.text) {
+			break
+		}
+		if b.text[i] == '\n' {
+			i++
+		}
+	}
+	return b.text[max(b.floor, escape.NextStart(b.text, max(0, len(b.text)-reach))):], up, b.cursor.col
+}
+
 // Resize changes the terminal's size. The cursor's line is wrapped anew, as most terminals do.
 func (b *Buffer) Resize(rows, cols int) {
 	b.raiseFloor()

@@ -89,7 +89,7 @@ func (b *Buffer) Freeze(n int) {
 	}
 }
 
-// Close gives all the live text to keep. The Buffer is of no more use.
+// Close gives all the live text to keep. After it, only Outline may be called.
 func (b *Buffer) Close() {
 	b.raiseFloor()
 	b.trimRow()
@@ -111,8 +111,12 @@ func (b *Buffer) hand(to int) {
 	b.from, b.forked = to, false
 }
 
-// Settled returns how many bytes of the live text no redraw can change: those above the screen.
-func (b *Buffer) Settled() int {
+// Settle returns how many bytes of the live text no redraw will change: those above the screen.
+func (b *Buffer) Settle() int {
+	if b.binary.binary {
+		return 0 // the notice is drawn again and again
+	}
+	b.raiseFloor()
 	top := b.row
 	for y := b.rowY; y >= 0 && top > b.floor; y-- {
 		top = b.floor + max(0, bytes.LastIndexByte(b.text[b.floor:top], '\n'))
@@ -123,11 +127,12 @@ func (b *Buffer) Settled() int {
 	if b.binary.score > 0 {
 		top = min(top, b.binary.start)
 	}
-	if top <= len(b.seen) {
+	// The cursor's row on the screen is partly a guess, so the promise is enforced.
+	if b.floor = max(b.floor, escape.NextStart(b.text, max(0, top))); b.floor <= len(b.seen) {
 		return 0
 	}
 	separator, _ := b.Live()
-	return len(separator) + escape.NextStart(b.text, top) - b.from
+	return len(separator) + b.floor - b.from
 }
 
 // CommonPrefix returns the length of the whole characters that two texts start with alike.

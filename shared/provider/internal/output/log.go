@@ -58,9 +58,11 @@ func New(o Options) *Log {
 	l := &Log{stored: o.Stored, store: store.New(max(0, o.Limit))}
 	if o.Rows > 0 && o.Cols > 0 {
 		l.size.rows, l.size.cols = o.Rows, o.Cols
-		l.screen = screen.New(o.Rows, o.Cols, l.excerpt)
+		l.live = clean.New(o.Rows, o.Cols, l.keep)
+		l.screen = screen.New(o.Rows, o.Cols, l.live.Outline)
+	} else {
+		l.live = clean.New(0, 0, l.keep)
 	}
-	l.live = clean.New(l.size.rows, l.size.cols, l.keep)
 	l.terminal = newTerminal(l, o.Reply)
 	for value, name := range o.Secrets {
 		l.terminal.masker.Add(value, name)
@@ -127,7 +129,7 @@ func (l *Log) Erase() {
 		l.endText()
 	}
 	if l.screen != nil {
-		l.screen = screen.New(l.size.rows, l.size.cols, l.excerpt)
+		l.screen = screen.New(l.size.rows, l.size.cols, nil)
 		l.screen.Finish()
 	}
 	l.account()

@@ -11,8 +11,12 @@ import (
 	"github.com/bettershell-go/bettershell/shared/provider/internal/pattern"
 )
 
-// maxMatched is the most that is returned of a match.
-const maxMatched = 1024
+const (
+	// maxMatched is the most that is returned of a match.
+	maxMatched = 1024
+	// settleEvery spares tiny writes the search for the top of the screen.
+	settleEvery = 1024
+)
 
 // Matcher waits for a regular expression in a Log. It reads each byte once, and after a redraw
 // reads again only what is on the screen.
@@ -27,6 +31,7 @@ type Matcher struct {
 	version uint64 // of the live text that scanner has read
 	scanner pattern.Scanner
 	settled pattern.Scanner // where to go back to after a redraw
+	askedAt int64           // the Log's length when it was last asked what is settled
 	buf     []byte
 }
 
@@ -101,7 +106,10 @@ func (m *Matcher) step(end int64) (text []byte, ok, more bool) {
 	if kept.from > m.scanner.Offset {
 		m.scanner = m.pattern.Start(kept.from, ' ')
 	}
-	settled, length := l.settle(), l.Len()
+	settled, length := l.settled, l.Len()
+	if length-m.askedAt > settleEvery || m.scanner.Offset < m.askedAt {
+		settled, m.askedAt = l.settle(), length
+	}
 	if kept.from < settled {
 		kept.to = min(kept.to, settled)
 	}
@@ -136,23 +144,33 @@ func (m *Matcher) rewind() {
 
 // matched has package regexp say what the match is, of which the scanner knows only the first possible end.
 func (m *Matcher) matched() []byte {
-	l, end := m.log, m.scanner.Offset
-	l.mu.Lock()
-	// The character before the match is context for ^ and \b.
-	from := l.keptBefore(m.scanner.Earliest-utf8.UTFMax, end).from
-	kept, _ := l.keptIn(from, end+maxMatched)
-	text := l.front(nil, kept, chunk)
-	l.mu.Unlock()
-	earliest := int(max(0, min(m.scanner.Earliest-kept.from, int64(len(text)))))
-	_, size := utf8.DecodeLastRune(text[:earliest])
-	text, from = text[earliest-size:], kept.from+int64(earliest-size)
+	earliest, end := m.scanner.Earliest, m.scanner.Offset
+	from := max(earliest, end-chunk)
+	// The character before is context for ^ and \b.
+	before := m.text(from-utf8.UTFMax, from)
+	_, context := utf8.DecodeLastRune(before)
+	text := append(before[len(before)-context:], m.text(from, end)...)
+	stop := len(text)
+	text = append(text, m.text(end, end+maxMatched)...)
 	for _, at := range m.re.FindAllIndex(text, -1) {
-		if at[0] >= size && from+int64(at[1]) >= end {
+		if at[0] >= context && at[1] >= stop {
 			return clip(text[at[0]:at[1]])
 		}
 	}
-	// The match is huge, or overlaps one that ended too early to count.
-	return clip(text[size:max(int64(size), min(end-from, int64(len(text))))])
+	// The match overlaps one that ended too early to count, or else it is huge.
+	if ending, err := regexp.Compile(`(?:` + m.re.String() + `)\z`); err == nil {
+		if found := ending.Find(text[context:stop]); found != nil {
+			return clip(found)
+		}
+	}
+	return m.text(earliest, min(end, earliest+maxMatched))
+}
+
+func (m *Matcher) text(from, to int64) []byte {
+	m.log.mu.Lock()
+	defer m.log.mu.Unlock()
+	kept, _ := m.log.keptIn(from, to)
+	return m.log.front([]byte{}, kept, kept.size())
 }
 
 func clip(text []byte) []byte {

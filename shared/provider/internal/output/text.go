@@ -35,7 +35,7 @@ func (l *Log) freeze(offset int64) {
 func (l *Log) settle() int64 {
 	settled := l.store.End().Offset
 	if l.live != nil {
-		settled += int64(l.live.Settled())
+		settled += int64(l.live.Settle())
 	}
 	l.settled = max(l.settled, settled)
 	return l.settled
@@ -115,8 +115,6 @@ func (l *Log) keptBefore(from, offset int64) span {
 	}
 	return first
 }
-
-func (l *Log) excerpt(n int64) []byte { return l.back(l.keptBefore(0, l.Len()), n) }
 
 // end returns the mark at the end of the text, and whether its last line is unfinished.
 func (l *Log) end() (mark store.Mark, midLine bool) {

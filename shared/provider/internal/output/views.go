@@ -147,5 +147,5 @@ func (l *Log) lastLines(from, to, budget int64) *terminalv1.Output {
 func (l *Log) Excerpt(n int64) []byte {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.excerpt(n)
+	return l.back(l.keptBefore(0, l.Len()), n)
 }

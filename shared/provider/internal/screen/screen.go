@@ -26,7 +26,7 @@ const (
 // Screen is an escape.Sink that can show what it was sent. It is not safe for concurrent use.
 type Screen struct {
 	rows, cols int
-	recent     func(size int64) []byte
+	outline    Outline
 
 	journal   []byte
 	flowFrom  int  // from here on, the journal never moves the cursor up or changes a mode
@@ -39,10 +39,13 @@ type Screen struct {
 	shown     *view // nil if out of date
 }
 
-// New returns a blank Screen. The function recent gives the end of the command's clean text, which
-// stands in for a long journal of the main screen that nobody has asked to see.
-func New(rows, cols int, recent func(size int64) []byte) *Screen {
-	return &Screen{rows: rows, cols: cols, recent: recent}
+// Outline gives the main screen's latest lines and the cursor: its column, from 0, and how many rows
+// above the last it is. That stands in for a long journal which nobody has asked to see.
+type Outline func() (text []byte, up, col int)
+
+// New returns a blank Screen.
+func New(rows, cols int, outline Outline) *Screen {
+	return &Screen{rows: rows, cols: cols, outline: outline}
 }
 
 // Text implements escape.Sink.
@@ -59,7 +62,7 @@ func (s *Screen) Sync() {
 	switch {
 	case len(s.journal) < maxJournal/2:
 	case s.emulator == nil && !s.alternate:
-		s.restartFromText()
+		s.restartFromOutline()
 	case time.Now().After(s.restUntil):
 		start := time.Now()
 		s.play()
@@ -99,10 +102,16 @@ func lastLines(p []byte, n int) int {
 	return i + 1
 }
 
-func (s *Screen) restartFromText() {
-	text := s.recent(int64(min(4*s.rows*s.cols, maxJournal/4)))
-	text = bytes.ReplaceAll(text[lastLines(text, s.rows):], []byte("\n"), []byte("\r\n"))
-	s.journal, s.flowFrom, s.region = append(s.journal[:0], text...), 0, false
+func (s *Screen) restartFromOutline() {
+	text, up, col := s.outline()
+	s.journal = append(s.journal[:0], bytes.ReplaceAll(text[lastLines(text, s.rows):], []byte("\n"), []byte("\r\n"))...)
+	if up > 0 {
+		s.journal = appendCSI(s.journal, 'A', up)
+	}
+	if col < s.cols {
+		s.journal = appendCSI(s.journal, 'G', col+1)
+	}
+	s.flowFrom, s.region = len(s.journal), false
 }
 
 // ending returns a short journal that ends as p does, on the right one of the two screens.
@@ -128,10 +137,10 @@ func (s *Screen) Finish() {
 	switch {
 	case s.emulator != nil, s.alternate && len(s.journal) > maxFinished:
 		s.render()
-		s.emulator = nil
 	case len(s.journal) > maxFinished:
-		s.restartFromText()
+		s.restartFromOutline()
 	}
+	s.outline = nil
 	if cap(s.journal) > 2*len(s.journal)+64 {
 		s.journal = bytes.Clone(s.journal)
 	}

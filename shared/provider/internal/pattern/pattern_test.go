@@ -1,0 +1,80 @@
+package pattern
+
+import (
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+// matches scans text in pieces of about the given size.
+func matches(re *regexp.Regexp, byLine bool, text string, size int) bool {
+	s := Compile(re, byLine).Start(0, edge)
+	for text != "" {
+		n := min(size, len(text))
+		for n < len(text) && !utf8.RuneStart(text[n]) {
+			n++
+		}
+		if s.Scan([]byte(text[:n]), -1) {
+			return true
+		}
+		text = text[n:]
+	}
+	return s.AtEnd()
+}
+
+func agree(t *testing.T, re *regexp.Regexp, text string, size int) {
+	t.Helper()
+	if got, want := matches(re, false, text, size), re.MatchString(text); got != want {
+		t.Errorf("%q in %.99q gives %v, and regexp %v", re, text, got, want)
+	}
+	want := false
+	for line := range strings.SplitSeq(text, "\n") {
+		want = want || re.MatchString(line)
+	}
+	if got := matches(re, true, text, size); got != want {
+		t.Errorf("%q in the lines of %.99q gives %v, and regexp %v", re, text, got, want)
+	}
+}
+
+func draw(random *rand.Rand, n int, parts ...string) string {
+	var s strings.Builder
+	for range n {
+		s.WriteString(parts[random.IntN(len(parts))])
+	}
+	return s.String()
+}
+
+func TestAgreesWithRegexp(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		re, err := regexp.Compile(draw(random, 1+random.IntN(5),
+			"a", "ab", "水", ".", "*", "+", "?", "|", "^", "$", `\b`, `\B`, `\n`, `\s`, `[^a]`, `(a|b)`, `{2}`, `(?m)`, `(?s)`, `(?i)`, `\z`))
+		if err == nil {
+			agree(t, re, draw(random, random.IntN(12), "a", "b", "A", "水", " ", "\n"), 1+random.IntN(9))
+		}
+	}
+}
+
+func TestStatesStayWithinTheCache(t *testing.T) {
+	re := regexp.MustCompile(`a[ab]{20}c`) // a million states
+	text := draw(rand.New(rand.NewPCG(1, 2)), 20_000, "a", "b") + "a" + strings.Repeat("b", 20) + "c"
+	p := Compile(re, false)
+	s := p.Start(0, edge)
+	if s.Scan([]byte(text), -1) || !s.AtEnd() {
+		t.Error("the only match is at the very end, and was not found there")
+	}
+	if len(p.states) > maxCache/1024 {
+		t.Errorf("%d states are cached", len(p.states))
+	}
+}
+
+func FuzzScan(f *testing.F) {
+	f.Add(`(?m)^a+\b水$`, "b\naa水\n", uint8(2))
+	f.Fuzz(func(t *testing.T, expression, text string, size uint8) {
+		if re, err := regexp.Compile(expression); err == nil && utf8.ValidString(text) {
+			agree(t, re, text, 1+int(size))
+		}
+	})
+}
