@@ -95,7 +95,7 @@ func (r *relay) call(ctx context.Context, method string, request, reply any, con
 		return r.explain(err)
 	}
 	if description, ok := reply.(*terminalv1.Description); ok {
-		//REMOTE
+		description.Remote = true
 		description.Capabilities = slices.DeleteFunc(description.Capabilities, func(c terminalv1.Capability) bool {
 			return c == terminalv1.Capability_CAPABILITY_SANDBOX
 		})

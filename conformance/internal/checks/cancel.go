@@ -1,0 +1,113 @@
+package checks
+
+import (
+	"slices"
+
+	"github.com/bettershell-go/bettershell/conformance/internal/harness"
+	pb "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+)
+
+const byCancel = pb.Termination_TERMINATION_COMMAND_CANCELLED
+
+// stubborn is a command that prints "armed" once it ignores interrupts, and then waits at the gate.
+func stubborn(gate harness.Gate) string { return sh(`trap "" INT; echo armed; exec ` + gate.String()) }
+
+// willing is a command that prints "armed" once an interrupt will end it.
+func willing(gate harness.Gate) string { return sh("echo armed; exec " + gate.String()) }
+
+func cancelChecks() []check {
+	return slices.Concat(
+		both("cancel/interrupts", func(s shell) {
+			j := s.until("armed", willing(s.Gate())+"; : >"+s.Path("late"))
+			s.Want(j.cancel(), fields{"already_finished": false, "command.uid": j.Command.Uid})
+			j.end().want(fields{"command.status": cancelled, "command.termination": byCancel, "output.text": harness.Containing("armed\n")})
+			s.prints("echo next", "next\n")
+			s.WantNoFile("late", "the rest of the command not to run")
+		}),
+		both("cancel/returns-the-end", func(s shell) {
+			status := idle
+			if s.session == "" {
+				status = pb.SessionStatus_SESSION_STATUS_UNSPECIFIED
+			}
+			s.AtSomePace(func(int64) {
+				s.Want(s.until("armed", willing(s.Gate())).cancel(), fields{"command.status": cancelled, "force_used": false, "session_status": status})
+			})
+		}),
+		both("cancel/lets-it-clean-up", func(s shell) {
+			s.AtSomePace(func(int64) {
+				j := s.until("armed", sh(`trap 'echo tidied; exit 1' INT; echo armed; while :; do sleep 0.02; done`))
+				j.cancel()
+				j.end().want(fields{"command.status": cancelled, "output.text": harness.Containing("tidied\n")})
+			})
+		}),
+		one("cancel/keeps-the-session", func(t *owner) {
+			s := session(t, "main")
+			s.prints("kept=yes", "")
+			for _, command := range []string{"echo armed; while :; do :; done", "echo armed; read line", "echo armed; " + t.Gate().String() + " | cat"} {
+				j := s.until("armed", command)
+				t.Cancel(&pb.CancelRequest{Target: j.target(), Force: true})
+				j.end().want(fields{"command.status": cancelled})
+				s.prints("echo $kept", "yes\n")
+			}
+		}),
+		both("cancel/right-after-the-start", func(s shell) {
+			gate := s.Gate()
+			for range 10 {
+				j := s.start(gate.String())
+				s.Want(s.Cancel(&pb.CancelRequest{Target: j.target(), Force: true}), fields{"command.status": cancelled})
+				s.run("echo next; (exit 3)").want(fields{"command.status": failed, "command.exit_code": 3, "output.text": "next\n"})
+			}
+		}),
+		one("cancel/against-the-end", func(t *owner) {
+			s := session(t, "main")
+			for range 40 {
+				j := s.start("true")
+				response := t.Cancel(&pb.CancelRequest{Target: j.target(), Force: true})
+				t.Want(response, fields{"command.status": harness.OneOf(completed, cancelled)})
+				j.now().want(fields{"command.status": response.Command.Status})
+				s.prints("echo next", "next\n")
+			}
+		}),
+		both("cancel/already-finished", func(s shell) {
+			over, gate := s.run("(exit 3)"), s.Gate()
+			next := s.start(gate.String())
+			s.Want(over.cancel(), fields{"already_finished": true, "force_used": false, "command.status": failed, "command.exit_code": 3})
+			gate.Open()
+			next.end().want(fields{"command.status": completed})
+		}),
+
+		one("cancel-force/task", func(t *owner) {
+			j := single(t).until("armed", stubborn(t.Gate()))
+			t.Want(j.cancel(), fields{"command.status": cancelled, "force_used": true})
+		}),
+		one("cancel-force/session", func(t *owner) {
+			s := session(t, "main")
+			j := s.until("armed", "kept=yes; "+stubborn(t.Gate()))
+			takes(t, 2000, func() {
+				t.Want(j.cancel(), fields{"command.status": running, "force_used": false, "session_status": busy})
+			})
+			t.Want(t.Cancel(&pb.CancelRequest{Target: s.target(), Force: true}), fields{"command.status": cancelled, "force_used": true, "session_status": idle})
+			s.prints("echo $kept", "yes\n")
+		}),
+
+		both("exec-abort/cancels-the-command", func(s shell) {
+			caller, abort := s.Abortable()
+			request := s.request(willing(s.Gate()))
+			wait := s.Go(func() { _, _ = caller.Try(request) })
+			j := s.awaitBusy().await("armed")
+			abort()
+			wait()
+			j.end().want(fields{"command.status": cancelled, "command.termination": byCancel})
+			s.prints("echo next", "next\n")
+		}),
+		both("exec-abort/not-after-it-returned", func(s shell) {
+			caller, abort := s.Abortable()
+			gate := s.Gate()
+			j := job{s.owner, caller.Exec(s.request(gate.String(), &pb.ExecRequest{WaitTimeoutMs: ms(1)}))}
+			abort()
+			j.read(&pb.ReadRequest{WaitMs: ms(50)}).want(fields{"command.status": running})
+			gate.Open()
+			j.end().want(fields{"command.status": completed})
+		}),
+	)
+}

@@ -1,0 +1,145 @@
+package checks
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/bettershell-go/bettershell/conformance/internal/harness"
+	pb "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	"github.com/bettershell-go/bettershell/shared/protocol"
+)
+
+// wrapped is a sandbox whose only effect is a variable.
+func wrapped(label string) *pb.Origin {
+	return &pb.Origin{Sandbox: &pb.Sandbox{Prefix: []string{"env", "WRAPPED=" + label}, Label: label}}
+}
+
+// custom gives settings with one profile, "custom": the suite's own shell, with more fields.
+func custom(t *owner, more settings) settings {
+	profile := settings{"kind": "sh", "executable": t.Profile.Executable}
+	if t.Profile.Dialect == pb.Dialect_DIALECT_BASH {
+		profile["kind"] = "bash"
+	}
+	maps.Copy(profile, more)
+	return settings{"profiles": settings{"custom": profile}}
+}
+
+func capabilityChecks() []check {
+	return slices.Concat(
+		one("capabilities/pty", func(t *owner) {
+			s := session(t, "main")
+			if t.Has(pty) {
+				s.prints(sh("test -t 0"), "")
+				return
+			}
+			s.run(sh("test -t 0")).want(fields{"command.status": failed})
+			single(t).refusesToStart(protocol.NotSupported, single(t).terminal())
+			t.Refuses(&pb.ScreenRequest{Target: s.target()}, protocol.NotSupported)
+			t.Refuses(&pb.ResizeRequest{Target: s.target(), Rows: 24, Cols: 80}, protocol.NotSupported)
+		}),
+		one("capabilities/sandbox", func(t *owner) {
+			if t.Has(sandbox) {
+				startsWith(t, &pb.ExecRequest{Origin: wrapped("narrow")}, "echo $WRAPPED", "narrow\n")
+			} else {
+				refusesEitherStart(t, protocol.NotSupported, &pb.ExecRequest{Origin: wrapped("narrow")})
+			}
+		}),
+		alone(one("capabilities/profiles", func(t *owner) {
+			if !t.Has(profiles) {
+				t.Refuses(settings{"profiles": settings{"custom": settings{"kind": "sh", "executable": "/bin/sh"}}}.Request(), protocol.NotSupported)
+				return
+			}
+			t.Want(t.Configure(custom(t, nil)), fields{"profiles.*.name": "custom", "default_profile": "custom"})
+			refusesEitherStart(t, protocol.ShellNotAllowed, &pb.ExecRequest{Profile: t.Profile.Name})
+		})),
+		one("capabilities/shell-restart", func(t *owner) {
+			s := session(t, "main")
+			j := s.run("echo bye; exit 9")
+			j.want(fields{"command.exit_code": 9, "command.status": failed, "command.shell_restarted": t.Has(shellRestart)})
+			if t.Has(shellRestart) {
+				s.prints("echo next", "next\n")
+				return
+			}
+			const exited = pb.SessionStatus_SESSION_STATUS_EXITED
+			j.now().want(fields{"session_status": exited, "output.text": "bye\n"})
+			t.Want(t.ListSessions(), fields{"sessions.0.status": exited})
+			s.refusesToStart(protocol.SessionClosed, &pb.ExecRequest{})
+			t.CloseSession("main")
+		}),
+
+		needing(shellRestart,
+			one("shell-restart/keeps-the-state", func(t *owner) {
+				s := session(t, "main")
+				s.prints("cd "+t.Path("")+"; plain=1; export EXPORTED=2; greet() { echo hi; }", "")
+				for command, code := range map[string]int{"exit 9": 9, "exit 0": 0, "exec " + sh("exit 5"): 5} {
+					s.run(command).want(fields{"command.exit_code": code, "command.shell_restarted": true, "session_status": idle})
+					s.prints(`pwd; echo $plain; sh -c 'echo $EXPORTED'; greet`, t.Dir()+"\n1\n2\nhi\n").want(fields{"command.shell_restarted": false})
+				}
+			}),
+			one("shell-restart/crash", func(t *owner) {
+				s := session(t, "main")
+				s.prints("cd "+t.Path(""), "")
+				// Only a shell with a process of its own may be sent a signal.
+				if t.ListSessions().Sessions[0].Pid == 0 {
+					s.run("exit 137").want(fields{"command.shell_restarted": true})
+				} else {
+					s.run("kill -KILL $$").want(fields{"command.exit_code": 137, "command.shell_restarted": true})
+				}
+				s.prints("pwd", t.Dir()+"\n")
+			}),
+			one("shell-restart/errexit", func(t *owner) {
+				s := session(t, "main")
+				s.run("kept=yes; set -e; echo one; (exit 4); echo two").want(fields{"command.exit_code": 4, "output.text": "one\n", "session_status": idle})
+				s.prints("false; echo $kept", "yes\n")
+				s.run("set -eu; echo $no_such_name; echo after").want(fields{"command.status": failed, "output.text": harness.Lacking("after")})
+				s.prints("echo $kept", "yes\n")
+			}),
+		),
+
+		needing(sandbox,
+			one("sandbox/label", func(t *owner) {
+				s, origin := shell{t, "main"}, &pb.ExecRequest{Origin: wrapped("narrow")}
+				t.Open(&pb.OpenSessionRequest{SessionName: "main", Origin: origin.Origin})
+				for _, each := range []shell{single(t), s} {
+					t.Want(t.Prepare(prepareExec(each.request("true", origin))), fields{"label": "narrow"})
+					each.prints("true", "", origin, &pb.ExecRequest{Expect: &pb.Expect{Dialect: t.Profile.Dialect, Label: "narrow"}})
+				}
+				refusesEitherStart(t, protocol.ArgumentsNotAllowed, &pb.ExecRequest{Origin: wrapped("")})
+			}),
+			one("sandbox/a-session-keeps-its-own", func(t *owner) {
+				t.Open(&pb.OpenSessionRequest{SessionName: "main", Origin: wrapped("wide")})
+				s, narrower := shell{t, "main"}, &pb.ExecRequest{Origin: wrapped("narrow")}
+				s.prints("echo $WRAPPED", "wide\n", narrower)
+				t.Want(t.Prepare(prepareExec(s.request("true", narrower))), fields{"label": "wide"})
+				s.wantStale(s.request("true", narrower, &pb.ExecRequest{Expect: &pb.Expect{Dialect: t.Profile.Dialect, Label: "narrow"}}))
+			}),
+		),
+
+		needing(profiles,
+			alone(one("profiles/encoding", func(t *owner) {
+				t.Configure(custom(t, settings{"encoding": "gb18030"}))
+				startsWith(t, &pb.ExecRequest{Profile: "custom"}, `printf '\262\342\312\324\n'`, "测试\n")
+			})),
+			alone(one("profiles/env-and-startup", func(t *owner) {
+				t.Configure(custom(t, settings{"env": settings{"FROM": "profile"}, "startup": "echo noise; greet() { echo hi; }"}))
+				startsWith(t, &pb.ExecRequest{Profile: "custom"}, "greet; echo $FROM", "hi\nprofile\n")
+				t.Open(&pb.OpenSessionRequest{SessionName: "main", Profile: "custom"})
+				t.Configure(settings{})
+				shell{t, "main"}.prints("echo $FROM", "profile\n")
+			})),
+			needing(pty, configured("profiles/raw", settings{"profiles": settings{"echo": settings{"kind": "raw", "executable": "cat"}}}, func(t *owner) {
+				t.Want(t.Describe(), fields{"profiles.*.dialect": pb.Dialect_DIALECT_RAW})
+				t.Open(&pb.OpenSessionRequest{SessionName: "main", Profile: "echo"})
+				s := shell{t, "main"}
+				if _, err := t.Try(s.request("true")); protocol.CodeOf(err) == "" {
+					t.Fail("a refusal with a code, since a raw session takes Write alone", err)
+				}
+				j := job{t, t.Read(&pb.ReadRequest{Target: s.target()})}
+				j.write("typed\r")
+				j.await("typed\ntyped\n")
+				j.ask("", endOfInput)
+				j.end().want(fields{"command.status": completed, "session_status": pb.SessionStatus_SESSION_STATUS_EXITED})
+			})),
+		),
+	)
+}

@@ -1,0 +1,86 @@
+// Package checks holds the suite's checks, a file for each part of docs/protocol.md.
+//
+// A check speaks only the protocol and the POSIX shell language. To hold a command up it uses a gate or a read,
+// never a sleep, so that a slow machine cannot change its outcome.
+package checks
+
+import (
+	"slices"
+
+	"github.com/bettershell-go/bettershell/conformance/internal/harness"
+	pb "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+)
+
+type (
+	check    = harness.Check
+	fields   = harness.Fields
+	settings = harness.Settings
+	owner    = harness.T
+)
+
+const (
+	absent = harness.Absent
+
+	running   = pb.Status_STATUS_RUNNING
+	completed = pb.Status_STATUS_COMPLETED
+	failed    = pb.Status_STATUS_FAILED
+	timedOut  = pb.Status_STATUS_TIMEOUT
+	cancelled = pb.Status_STATUS_CANCELLED
+
+	idle = pb.SessionStatus_SESSION_STATUS_IDLE
+	busy = pb.SessionStatus_SESSION_STATUS_BUSY
+
+	pty          = pb.Capability_CAPABILITY_PTY
+	inputWait    = pb.Capability_CAPABILITY_INPUT_WAIT
+	sandbox      = pb.Capability_CAPABILITY_SANDBOX
+	fence        = pb.Capability_CAPABILITY_FENCE
+	processTree  = pb.Capability_CAPABILITY_PROCESS_TREE
+	shellRestart = pb.Capability_CAPABILITY_SHELL_RESTART
+	profiles     = pb.Capability_CAPABILITY_PROFILES
+)
+
+// All returns every check, in the order of the page.
+func All() []harness.Check {
+	return slices.Concat(
+		providerChecks(), argumentChecks(), sessionChecks(), commandChecks(), environmentChecks(), directoryChecks(),
+		outputChecks(), viewChecks(), retentionChecks(), waitChecks(), timeLimitChecks(), cancelChecks(),
+		writeChecks(), inputChecks(), terminalChecks(), historyChecks(), limitChecks(), eventChecks(),
+		prepareChecks(), tokenChecks(), ownerChecks(), processChecks(), capabilityChecks(),
+	)
+}
+
+// one makes a check that shares a provider with others.
+func one(name string, run func(*owner)) []check { return []check{{Name: name, Run: run}} }
+
+// both makes a check for single commands and one for sessions.
+func both(name string, run func(shell)) []check {
+	return slices.Concat(
+		one(name+"-single", func(t *owner) { run(single(t)) }),
+		one(name+"-session", func(t *owner) { run(session(t, "main")) }),
+	)
+}
+
+// alone gives each check a provider of its own.
+func alone(checks []check) []check {
+	for i := range checks {
+		checks[i].Alone = true
+	}
+	return checks
+}
+
+// configured makes a check that starts with these settings.
+func configured(name string, with settings, run func(*owner)) []check {
+	return alone(one(name, func(t *owner) {
+		t.Configure(with)
+		run(t)
+	}))
+}
+
+// needing has the checks skipped for a provider that does not declare the capability.
+func needing(capability pb.Capability, groups ...[]check) []check {
+	checks := slices.Concat(groups...)
+	for i := range checks {
+		checks[i].Needs = append(checks[i].Needs, capability)
+	}
+	return checks
+}

@@ -1,0 +1,87 @@
+package checks
+
+import (
+	"slices"
+
+	"github.com/bettershell-go/bettershell/conformance/internal/harness"
+	pb "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	"github.com/bettershell-go/bettershell/shared/protocol"
+)
+
+// layOut makes a directory, a sibling whose name starts the same, and a link that leads from the first to the second.
+func layOut(t *owner) (app, sibling string) {
+	t.Sh("mkdir app app/sub app2 && ln -s ../app2 app/out && ln -s app door && echo private >app2/file")
+	return t.Dir() + "/app", t.Dir() + "/app2"
+}
+
+func directoryChecks() []check {
+	return slices.Concat(
+		one("directory/cwd", func(t *owner) {
+			t.Sh(`mkdir "it's a 目录"`)
+			dir := t.Dir() + "/it's a 目录"
+			startsWith(t, &pb.ExecRequest{Cwd: dir, Origin: &pb.Origin{Workspace: "/"}}, "pwd -P", dir+"\n")
+			single(t).run("true", &pb.ExecRequest{Cwd: dir}).want(fields{"command.cwd": dir})
+		}),
+		one("directory/home", func(t *owner) {
+			startsWith(t, &pb.ExecRequest{}, "test . -ef "+harness.Quote(t.Info.Home), "")
+		}),
+		one("directory/workspace", func(t *owner) {
+			wanted := t.Dir()
+			if t.Info.Remote {
+				wanted = t.Info.Home
+			}
+			startsWith(t, &pb.ExecRequest{Origin: &pb.Origin{Workspace: t.Dir()}}, "test . -ef "+harness.Quote(wanted), "")
+		}),
+
+		alone(one("cwd-roots/by-element-after-links", func(t *owner) {
+			app, sibling := layOut(t)
+			t.Configure(settings{"allowedCwdRoots": []string{t.Dir() + "/door"}})
+			for _, cwd := range []string{app, app + "/sub", t.Dir() + "/door/sub"} {
+				single(t).prints("true", "", &pb.ExecRequest{Cwd: cwd})
+			}
+			for _, cwd := range []string{sibling, app + "/out", app + "/../app2", t.Dir(), ""} {
+				refusesEitherStart(t, protocol.PathNotAllowed, &pb.ExecRequest{Cwd: cwd})
+			}
+		})),
+
+		alone(one("allowed-directory/default-and-bound", func(t *owner) {
+			app, sibling := layOut(t)
+			t.Configure(settings{"allowedDirectory": app})
+			startsWith(t, &pb.ExecRequest{Origin: &pb.Origin{Workspace: sibling}}, "pwd -P", app+"\n")
+			for _, cwd := range []string{sibling, app + "/out"} {
+				refusesEitherStart(t, protocol.PathNotAllowed, &pb.ExecRequest{Cwd: cwd})
+			}
+		})),
+		alone(one("allowed-directory/facts", func(t *owner) {
+			app, sibling := layOut(t)
+			t.Sh("mkdir read write")
+			before := session(t, "before")
+			t.Configure(settings{"allowedDirectory": app, "readablePaths": []string{t.Dir() + "/read"}, "writablePaths": []string{t.Dir() + "/write"}})
+			request := prepareExec(single(t).request("true"), "sub/new", "out/file", "../app2", sibling, "../read/x", "../write/x", "/dev/null")
+			t.Want(t.Prepare(request), fields{
+				"fence": app, "cwd": app,
+				"paths.*.readable": "true false false false true true true",
+				"paths.*.writable": "true false false false false true true",
+			})
+
+			inside := session(t, "inside")
+			t.Want(t.Prepare(prepareExec(before.request("true"), sibling)), fields{"fence": "", "paths.0.writable": true})
+			t.Configure(settings{})
+			t.Want(t.Prepare(prepareExec(inside.request("true"), sibling)), fields{"fence": app, "paths.0.readable": false})
+		})),
+		needing(fence, alone(one("allowed-directory/kernel", func(t *owner) {
+			app, _ := layOut(t)
+			t.Configure(settings{"allowedDirectory": app})
+			shells := []shell{single(t), session(t, "main")}
+			for _, s := range shells {
+				s.prints("echo in >sub/made && cat sub/made", "in\n")
+				for _, escape := range []string{"cat ../app2/file", "cat out/file", "d=..; echo changed >$d/app2/file", sh("rm ../app2/file")} {
+					s.run(escape).want(fields{"command.status": failed, "output.text": harness.Lacking("private")})
+				}
+			}
+			t.Configure(settings{})
+			shells[1].run("cat ../app2/file").want(fields{"command.status": failed})
+			t.Equal("the file outside", t.Sh("cat app2/file"), "private\n")
+		}))),
+	)
+}

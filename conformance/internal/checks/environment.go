@@ -1,0 +1,72 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bettershell-go/bettershell/conformance/internal/harness"
+	pb "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	"github.com/bettershell-go/bettershell/shared/protocol"
+)
+
+// startsWith runs a command both alone and in a new session, each started with the same arguments.
+func startsWith(t *owner, r *pb.ExecRequest, command, output string) {
+	single(t).prints(command, output, r)
+	t.Open(&pb.OpenSessionRequest{SessionName: "fresh", Profile: r.Profile, Cwd: r.Cwd, Env: r.Env, Origin: r.Origin})
+	shell{t, "fresh"}.prints(command, output)
+	t.CloseSession("fresh")
+}
+
+func environmentChecks() []check {
+	return slices.Concat(
+		one("environment/request", func(t *owner) {
+			const value = "it's $(not) `run` \"水\"\nsecond line"
+			startsWith(t, &pb.ExecRequest{Env: map[string]string{"GIVEN": value, "MY_TOKEN": "chosen"}},
+				sh(`printf '%s|%s' "$GIVEN" "$MY_TOKEN"`), value+"|chosen")
+		}),
+		one("environment/origin", func(t *owner) {
+			host := variables(70)
+			host["LONG"] = strings.Repeat("x", 5000)
+			startsWith(t, &pb.ExecRequest{Origin: &pb.Origin{Env: host}, Env: map[string]string{"OWN": "y"}}, `echo $V69 ${#LONG} $OWN`, "x 5000 y\n")
+		}),
+		one("environment/no-pager", func(t *owner) {
+			const command = `echo $PAGER $GIT_PAGER $GIT_EDITOR`
+			startsWith(t, &pb.ExecRequest{}, command, "cat cat true\n")
+			startsWith(t, &pb.ExecRequest{Env: map[string]string{"PAGER": "more"}}, command, "more cat true\n")
+		}),
+		one("environment/stdin-is-empty", func(t *owner) {
+			single(t).prints(`cat; read line || echo end`, "end\n")
+		}),
+		one("environment/no-terminal", func(t *owner) {
+			single(t).prints(sh(`test -t 0 || test -t 1 || test -t 2 || (: </dev/tty) 2>/dev/null || echo none`), "none\n")
+		}),
+
+		both("secrets/withheld", func(s shell) {
+			names := s.run(`env | sed -n 's/^\([A-Za-z0-9_]*\)=.*/\1/p'`)
+			names.want(fields{"command.status": completed, "output.text": harness.Containing("PATH\n")})
+			for _, part := range append([]string{"KEY", "PASSWORD", "SECRET", "TOKEN", "PLUGIN_CLIENT_CERT", "PLUGIN_PROTOCOL", protocol.Handshake.MagicCookieKey}, s.Info.WithheldEnv...) {
+				names.want(fields{"output.text": harness.Lacking(part)})
+			}
+			if !s.Info.Remote {
+				s.Want(s.Info, fields{"withheld_env.*": harness.Containing(harness.SecretName)})
+			}
+		}),
+		alone(one("secrets/passed-and-masked", func(t *owner) {
+			// A remote provider does not inherit the suite's secret, but any variable can be masked.
+			name := harness.SecretName
+			if t.Info.Remote {
+				name = "PATH"
+			}
+			t.Want(t.Configure(settings{"passEnv": []string{name}}), fields{"withheld_env.*": harness.Lacking(harness.SecretName)})
+			masked := "<[redacted:" + name + "]>\n"
+			startsWith(t, &pb.ExecRequest{}, `echo "<$`+name+`>"`, masked)
+
+			gate := t.Gate()
+			j := single(t).until("<", fmt.Sprintf(`v=$%s; printf '<%%s' "${v%%????}"; %s; printf '%%s>\n' "${v#"${v%%????}"}"`, name, gate))
+			j.want(fields{"output.text": "<"})
+			gate.Open()
+			j.end().want(fields{"output.text": masked})
+		})),
+	)
+}

@@ -1,0 +1,175 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	pb "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+)
+
+// A T is one owner of one provider, within one check. A method that meets a fault ends the check, as t.Fatal does.
+type T struct {
+	Owner string
+	// Info is the provider's description under the default settings.
+	Info *pb.Description
+	// Profile is the POSIX shell that requests get unless they name another.
+	Profile *pb.Profile
+
+	ctx      context.Context
+	provider *provider
+	run      *run
+}
+
+// A run is what the owners of one check share.
+type run struct {
+	suite    *Suite
+	provider *provider
+	scratch  scratch
+
+	mu     sync.Mutex // guards the rest
+	sent   []string
+	owners []*T
+	undo   []func()
+}
+
+// A failure is the detail of a failed check. It travels up as a panic.
+type failure string
+
+func catch(f func()) (failed failure) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case failure:
+			failed = cause
+		default:
+			// Most likely an answer lacked a message that the check then read.
+			failed = failure(fmt.Sprintf("the check could not go on: %v\n%s", cause, debug.Stack()))
+		}
+	}()
+	f()
+	return ""
+}
+
+// Fail ends the check, with the latest requests and what was wanted and got.
+func (t *T) Fail(wanted string, got any) {
+	t.run.mu.Lock()
+	defer t.run.mu.Unlock()
+	sent := t.run.sent[max(0, len(t.run.sent)-requestsShown):]
+	panic(failure(fmt.Sprintf("sent:   %s\nwanted: %s\ngot:    %v", strings.Join(sent, "\n        "), wanted, got)))
+}
+
+// Has reports whether the provider declares a capability.
+func (t *T) Has(c pb.Capability) bool { return slices.Contains(t.Info.Capabilities, c) }
+
+// Patience is the suite's, in the form of a request's wait.
+func (t *T) Patience() *int64 { return new(t.run.suite.Patience.Milliseconds()) }
+
+// Stranger returns another owner of the same provider.
+func (t *T) Stranger() *T { return t.run.newOwner(t.ctx, t.provider) }
+
+// Elsewhere launches the provider again, and returns an owner of that process.
+func (t *T) Elsewhere() *T { return t.run.newOwner(t.ctx, t.run.launch(t.ctx)) }
+
+// Abortable returns the same owner, with calls that abort cancels.
+func (t *T) Abortable() (_ *T, abort func()) {
+	same := *t
+	same.ctx, abort = context.WithCancel(t.ctx)
+	return &same, abort
+}
+
+// Go runs f beside the check. The function that it returns waits for f, and ends the check if f failed.
+func (t *T) Go(f func()) (wait func()) {
+	done := make(chan failure, 1)
+	go func() { done <- catch(f) }()
+	return func() {
+		if failed := <-done; failed != "" {
+			panic(failed)
+		}
+	}
+}
+
+// Together runs f(0) to f(n-1) at once, and waits for them all.
+func (t *T) Together(n int, f func(i int)) {
+	var waits []func()
+	for i := range n {
+		waits = append(waits, t.Go(func() { f(i) }))
+	}
+	for _, wait := range waits {
+		wait()
+	}
+}
+
+// Eventually polls, for the few changes that the protocol gives no way to wait on.
+func (t *T) Eventually(wanted string, holds func() bool) {
+	deadline := time.Now().Add(t.run.suite.Patience)
+	for pause := time.Millisecond; !holds(); pause = min(2*pause, 50*time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fail(wanted, fmt.Sprintf("not so after %v", t.run.suite.Patience))
+		}
+		time.Sleep(pause)
+	}
+}
+
+// AtSomePace is for what a stalled machine can hide, such as output before a time limit. It gives attempt ever
+// longer times, in milliseconds, and fails only if every attempt does. So load makes a check slower, not wrong.
+func (t *T) AtSomePace(attempt func(ms int64)) {
+	var failed failure
+	for ms := int64(200); ms <= *t.Patience()/4; ms *= 4 {
+		if failed = catch(func() { attempt(ms) }); failed == "" {
+			return
+		}
+	}
+	panic(failed)
+}
+
+func (r *run) newOwner(ctx context.Context, p *provider) *T {
+	t := &T{Owner: "check-" + rand.Text()[:8], Info: p.info, Profile: r.suite.profile, ctx: ctx, provider: p, run: r}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.owners = append(r.owners, t)
+	return t
+}
+
+func (r *run) launch(ctx context.Context) *provider {
+	p, err := launch(ctx, r.suite.command, watchdog)
+	if err != nil {
+		panic(failure(err.Error()))
+	}
+	r.later(p.Close)
+	return p
+}
+
+// later has f run at the end of the check, before whatever was given earlier.
+func (r *run) later(f func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.undo = append(r.undo, f)
+}
+
+func (r *run) cleanUp() failure {
+	ctx, cancel := context.WithTimeout(context.Background(), watchdog/2)
+	defer cancel()
+	r.mu.Lock()
+	owners := slices.Clone(r.owners)
+	for _, f := range r.undo {
+		defer f()
+	}
+	r.mu.Unlock()
+	released := catch(func() {
+		for _, owner := range owners {
+			if owner.provider == r.provider {
+				same := *owner
+				same.ctx = ctx
+				same.ReleaseOwner()
+			}
+		}
+	})
+	return cmp.Or(released, catch(func() { r.removeScratch(ctx) }))
+}
