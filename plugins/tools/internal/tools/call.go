@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -105,12 +106,7 @@ func coded(err error) *protocol.Error {
 }
 
 func errorJSON(fault *protocol.Error) []byte {
-	type body struct {
-		Code      protocol.Code `json:"code"`
-		Message   string        `json:"message"`
-		Retryable bool          `json:"retryable"`
-	}
 	return fit(smallestLimit, func(room int) any {
-		return map[string]body{"error": {fault.Code, abridge(fault.Message, room), fault.Code.Retryable()}}
+		return json.RawMessage((&protocol.Error{Code: fault.Code, Message: abridge(fault.Message, room)}).JSON())
 	})
 }
