@@ -74,8 +74,7 @@ func Lint() error {
 	var failures []error
 	for _, goos := range []string{"linux", "windows", "darwin"} {
 		fmt.Println("Checking the Go code for", goos)
-		// With the product's flags, the checks share its compiled packages.
-		env := []string{"GOOS=" + goos, "CGO_ENABLED=0", "GOFLAGS=-trimpath " + os.Getenv("GOFLAGS")}
+		env := append(productEnv(), "GOOS="+goos)
 		failures = append(failures,
 			command("go", "vet", "-tags=mage", "./...").with(env...).Run(),
 			command(linter, "run", "--allow-serial-runners").with(env...).Run())
@@ -85,7 +84,7 @@ func Lint() error {
 
 // Generate rewrites the generated code and docs.
 func Generate() error {
-	return command("go", "generate", "./...").Run()
+	return command("go", "generate", "./...").with(productEnv()...).Run()
 }
 
 // Dist packs the DSH plugin for this platform into dist/.
@@ -153,9 +152,16 @@ func installLinter() (string, error) {
 	return linter, goProduct("install", "-ldflags=-s -w", "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@"+linterVersion).with("GOBIN=" + dir).Run()
 }
 
-// goProduct is a go command whose binaries are static and hold no path of this machine.
+// productEnv makes binaries that are static and hold no path of this machine.
+// Generators and linters use it too, and so share the product's compiled packages.
+func productEnv() []string {
+	flags, _ := exec.Command("go", "env", "GOFLAGS").Output() // includes what `go env -w` set
+	return []string{"CGO_ENABLED=0", "GOFLAGS=-trimpath " + strings.TrimSpace(string(flags))}
+}
+
+// goProduct is a go command that builds as productEnv says.
 func goProduct(verb string, args ...string) step {
-	return command("go", append([]string{verb, "-trimpath"}, args...)...).with("CGO_ENABLED=0")
+	return command("go", append([]string{verb}, args...)...).with(productEnv()...)
 }
 
 // A step is a command whose output is shown, and whose failure names it.
