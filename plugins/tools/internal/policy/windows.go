@@ -1,0 +1,208 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+)
+
+var (
+	// PowerShell takes typographic quotes and dashes for plain ones.
+	typography = strings.NewReplacer("‘", "'", "’", "'", "‚", "'", "‛", "'", "“", `"`, "”", `"`, "„", `"`, "–", "-", "—", "-", "―", "-")
+
+	powershellVariable = lazyRegexp(`^\$(\{[^}]{0,256}\}|\w+(:\w+)?|.?)`)
+	cmdVariable        = lazyRegexp(`^(%[^%\s]{1,256}%|%%?~?\w|![\w]{1,256}!)`)
+	// notPlain matches whatever may be more than the words of one command, in either dialect.
+	notPlain = lazyRegexp("[;&|<>(){}$`%!^@#\\pC\\p{Zl}\\p{Zp}]")
+)
+
+// A scanner divides PowerShell or cmd text into commands and words. It knows quotes, comments and
+// separators, and no more of either grammar.
+type scanner struct {
+	*reader
+	rest string
+}
+
+func (r *reader) readWindows(text string) {
+	if !r.spend(len(text) + parseCost) {
+		return
+	}
+	if r.dialect == powershell {
+		text = typography.Replace(text)
+	}
+	if text = strings.TrimSpace(text); r.opaque == "" && notPlain().MatchString(text) {
+		r.obscure("in PowerShell and cmd, a rule covers only one plain command")
+	}
+	(&scanner{r, text}).block(0)
+}
+
+// block reads commands up to a closing bracket, or with 0 to the end.
+func (s *scanner) block(closer byte) {
+	if !s.enter() {
+		return
+	}
+	defer s.leave()
+	var words []word
+	invoked := false // by PowerShell's & or dot, after which a quoted word names a command
+	end := func() {
+		s.statementOf(words)
+		words, invoked = nil, false
+	}
+	defer end()
+	for s.skipBlanks(len(words) == 0); s.rest != "" && !s.tooComplex; s.skipBlanks(len(words) == 0) {
+		switch c := s.rest[0]; {
+		case c == closer:
+			s.rest = s.rest[1:]
+			return
+		case s.dialect == powershell && len(words) == 0 && (c == '&' || strings.HasPrefix(s.rest, ". ")):
+			s.rest, invoked = s.rest[1:], true
+		case strings.IndexByte("\r\n&|", c) >= 0, c == ';' && s.dialect == powershell:
+			s.rest = strings.TrimPrefix(s.rest[1:], "&")
+			end()
+		case c == '>' || c == '<':
+			s.redirection(c, closer)
+		case s.opensBlock(c, words):
+			s.rest = s.rest[1:]
+			s.block(map[byte]byte{'(': ')', '{': '}'}[c])
+			words = append(words, word{text: unknownMark, computed: true})
+		default:
+			if s.dialect == powershell && (len(words) == 0 && !invoked || assigns(words)) && (c == '"' || c == '\'' || c == '@') {
+				s.obscure("it starts with an expression")
+				words = append(words, word{text: unknownMark, computed: true})
+			}
+			if w := s.word(closer); !isNumber(w.text) || !strings.HasPrefix(s.rest, ">") {
+				words = append(words, w)
+			}
+		}
+	}
+}
+
+func assigns(words []word) bool { return len(words) == 2 && words[1].text == "=" }
+
+func (s *scanner) opensBlock(c byte, before []word) bool {
+	if s.dialect == powershell {
+		return c == '(' || c == '{'
+	}
+	return c == '(' && (len(before) == 0 || strings.EqualFold(before[0].text, "if") ||
+		among(strings.ToLower(before[len(before)-1].text), "do else"))
+}
+
+// skipBlanks passes over all that is not a word or an operator.
+func (s *scanner) skipBlanks(atStart bool) {
+	for {
+		before := len(s.rest)
+		s.rest = strings.TrimLeft(s.rest, " \t,")
+		if s.dialect == powershell {
+			s.skipSpan("<#", "#>")
+			s.skipSpan("`\r", "\n")
+			s.rest = strings.TrimPrefix(s.rest, "`\n")
+		} else if atStart {
+			s.rest = strings.TrimLeft(s.rest, "@;")
+		}
+		head := strings.ToLower(s.rest[:min(4, len(s.rest))])
+		if s.dialect == powershell && strings.HasPrefix(head, "#") || s.dialect == cmd && atStart && (head == "rem " || strings.HasPrefix(head, ":")) {
+			s.rest = s.rest[lineEnd(s.rest):]
+		}
+		if len(s.rest) == before {
+			return
+		}
+	}
+}
+
+func lineEnd(text string) int {
+	if end := strings.IndexAny(text, "\r\n"); end >= 0 {
+		return end
+	}
+	return len(text)
+}
+
+// skipSpan passes over open and all up to the end of close, if the text starts with open.
+func (s *scanner) skipSpan(open, close string) (inside string, found bool) {
+	if s.rest, found = strings.CutPrefix(s.rest, open); found {
+		inside, s.rest, _ = strings.Cut(s.rest, close)
+	}
+	return inside, found
+}
+
+func (s *scanner) redirection(direction, closer byte) {
+	s.rest = strings.TrimLeft(s.rest, "<> \t")
+	if rest, duplicates := strings.CutPrefix(s.rest, "&"); duplicates {
+		s.rest = strings.TrimLeft(rest, "0123456789")
+	} else if target := s.word(closer); direction == '>' {
+		s.redirectInto(target)
+	} else {
+		s.redirects = append(s.redirects, fileUse{path: target, dir: s.dir, dialect: s.dialect})
+	}
+}
+
+func (s *scanner) word(closer byte) word {
+	if s.dialect == powershell {
+		for _, quote := range []string{"'", `"`} {
+			if text, ok := s.skipSpan("@"+quote, "\n"+quote+"@"); ok {
+				return word{text: text}
+			}
+		}
+	}
+	escape, ends := byte('^'), " \t,&|<>"
+	if s.dialect == powershell {
+		escape, ends = '`', " \t,&|<>;({"
+	}
+	var text []byte
+	var quote byte
+	for s.rest != "" && !s.tooComplex {
+		c := s.rest[0]
+		endsLine := (c == '\r' || c == '\n') && (quote == 0 || s.dialect == cmd)
+		if endsLine || quote == 0 && (c == closer || strings.IndexByte(ends, c) >= 0) {
+			break
+		}
+		if value, ok := s.variable(quote); ok {
+			text = append(text, value...)
+			continue
+		}
+		s.rest = s.rest[1:]
+		switch {
+		case c == quote:
+			quote = 0
+		case quote == 0 && (c == '"' || c == '\'' && s.dialect == powershell):
+			quote = c
+		case c == escape && s.rest != "" && (quote == 0 || quote == '"' && s.dialect == powershell):
+			if s.rest = strings.TrimPrefix(s.rest, "\r"); s.rest != "" {
+				text, s.rest = append(text, strings.TrimPrefix(s.rest[:1], "\n")...), s.rest[1:]
+			}
+		default:
+			text = append(text, c)
+		}
+	}
+	w := word{text: string(text), glob: slices.Contains(text, '*') || slices.Contains(text, '?')}
+	if s.dialect == powershell && (w.text == "~" || strings.HasPrefix(w.text, "~/") || strings.HasPrefix(w.text, `~\`)) {
+		w.text = homeMark + w.text[1:]
+	}
+	w.computed = !w.known()
+	return w
+}
+
+// variable reads a variable or a subexpression, if the text starts with one.
+func (s *scanner) variable(quote byte) (value string, found bool) {
+	var name string
+	switch c := s.rest[0]; {
+	case s.dialect == powershell && quote != '\'' && strings.HasPrefix(s.rest, "$("):
+		s.rest = s.rest[2:]
+		s.block(')')
+		return unknownMark, true
+	case s.dialect == powershell && quote != '\'' && c == '$':
+		name = powershellVariable().FindString(s.rest)
+	case s.dialect == cmd && (c == '%' || c == '!'):
+		name = cmdVariable().FindString(s.rest)
+	}
+	s.rest = s.rest[len(name):]
+	switch strings.ToLower(strings.Trim(name, "$%!{}")) {
+	case "home", "env:home", "userprofile", "env:userprofile":
+		return homeMark, true
+	case "systemdrive", "env:systemdrive":
+		return "C:", true
+	case "null":
+		return "NUL", true
+	case "true", "false", "0":
+		return name, true
+	}
+	return unknownMark, name != ""
+}
