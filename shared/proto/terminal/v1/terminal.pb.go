@@ -99,6 +99,8 @@ const (
 	Capability_CAPABILITY_PROCESS_TREE Capability = 5
 	// A session goes on, with its state, after its shell ends.
 	Capability_CAPABILITY_SHELL_RESTART Capability = 6
+	// The profiles setting is honoured: other executables, raw programs, encoding, env and startup.
+	Capability_CAPABILITY_PROFILES Capability = 7
 )
 
 // Enum value maps for Capability.
@@ -111,6 +113,7 @@ var (
 		4: "CAPABILITY_FENCE",
 		5: "CAPABILITY_PROCESS_TREE",
 		6: "CAPABILITY_SHELL_RESTART",
+		7: "CAPABILITY_PROFILES",
 	}
 	Capability_value = map[string]int32{
 		"CAPABILITY_UNSPECIFIED":   0,
@@ -120,6 +123,7 @@ var (
 		"CAPABILITY_FENCE":         4,
 		"CAPABILITY_PROCESS_TREE":  5,
 		"CAPABILITY_SHELL_RESTART": 6,
+		"CAPABILITY_PROFILES":      7,
 	}
 )
 
@@ -645,7 +649,9 @@ type Description struct {
 	// The home directory of the user that commands run as.
 	Home string `protobuf:"bytes,7,opt,name=home,proto3" json:"home,omitempty"`
 	// Names of the provider's secret-looking variables that shells do not get.
-	WithheldEnv   []string `protobuf:"bytes,8,rep,name=withheld_env,json=withheldEnv,proto3" json:"withheld_env,omitempty"`
+	WithheldEnv []string `protobuf:"bytes,8,rep,name=withheld_env,json=withheldEnv,proto3" json:"withheld_env,omitempty"`
+	// Commands run on another machine than the host, so Origin.workspace is ignored.
+	Remote        bool `protobuf:"varint,9,opt,name=remote,proto3" json:"remote,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -734,6 +740,13 @@ func (x *Description) GetWithheldEnv() []string {
 		return x.WithheldEnv
 	}
 	return nil
+}
+
+func (x *Description) GetRemote() bool {
+	if x != nil {
+		return x.Remote
+	}
+	return false
 }
 
 type Profile struct {
@@ -1118,7 +1131,7 @@ type Facts struct {
 	Token   string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
 	Profile string                 `protobuf:"bytes,2,opt,name=profile,proto3" json:"profile,omitempty"`
 	Dialect Dialect                `protobuf:"varint,3,opt,name=dialect,proto3,enum=bettershell.terminal.v1.Dialect" json:"dialect,omitempty"`
-	// Where the command would start, or where its session is.
+	// Where the command would start, or where its session is. For a write, where the receiving program is, if that is known.
 	Cwd string `protobuf:"bytes,4,opt,name=cwd,proto3" json:"cwd,omitempty"`
 	// The sandbox that the shell runs, or would run, under.
 	Label string `protobuf:"bytes,5,opt,name=label,proto3" json:"label,omitempty"`
@@ -1398,9 +1411,11 @@ func (x *Receiver) GetBracketedPaste() bool {
 }
 
 type Program struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Argv          []string               `protobuf:"bytes,1,rep,name=argv,proto3" json:"argv,omitempty"`
-	Foreground    bool                   `protobuf:"varint,2,opt,name=foreground,proto3" json:"foreground,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Argv       []string               `protobuf:"bytes,1,rep,name=argv,proto3" json:"argv,omitempty"`
+	Foreground bool                   `protobuf:"varint,2,opt,name=foreground,proto3" json:"foreground,omitempty"`
+	// Its current directory, if that is known.
+	Cwd           string `protobuf:"bytes,3,opt,name=cwd,proto3" json:"cwd,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1447,6 +1462,13 @@ func (x *Program) GetForeground() bool {
 		return x.Foreground
 	}
 	return false
+}
+
+func (x *Program) GetCwd() string {
+	if x != nil {
+		return x.Cwd
+	}
+	return ""
 }
 
 type OpenSessionRequest struct {
@@ -3851,7 +3873,7 @@ const file_terminal_v1_terminal_proto_rawDesc = "" +
 	"\tretryable\x18\x02 \x01(\bR\tretryable\"\x11\n" +
 	"\x0fDescribeRequest\"7\n" +
 	"\x10ConfigureRequest\x12#\n" +
-	"\rsettings_json\x18\x01 \x01(\fR\fsettingsJson\"\xb4\x02\n" +
+	"\rsettings_json\x18\x01 \x01(\fR\fsettingsJson\"\xcc\x02\n" +
 	"\vDescription\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\tR\binstance\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x0e\n" +
@@ -3860,7 +3882,8 @@ const file_terminal_v1_terminal_proto_rawDesc = "" +
 	"\x0fdefault_profile\x18\x05 \x01(\tR\x0edefaultProfile\x12G\n" +
 	"\fcapabilities\x18\x06 \x03(\x0e2#.bettershell.terminal.v1.CapabilityR\fcapabilities\x12\x12\n" +
 	"\x04home\x18\a \x01(\tR\x04home\x12!\n" +
-	"\fwithheld_env\x18\b \x03(\tR\vwithheldEnv\"\xc5\x01\n" +
+	"\fwithheld_env\x18\b \x03(\tR\vwithheldEnv\x12\x16\n" +
+	"\x06remote\x18\t \x01(\bR\x06remote\"\xc5\x01\n" +
 	"\aProfile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12:\n" +
 	"\adialect\x18\x02 \x01(\x0e2 .bettershell.terminal.v1.DialectR\adialect\x12\x1e\n" +
@@ -3912,12 +3935,13 @@ const file_terminal_v1_terminal_proto_rawDesc = "" +
 	"\x10programs_unknown\x18\x05 \x01(\bR\x0fprogramsUnknown\x12'\n" +
 	"\x0funfinished_line\x18\x06 \x01(\fR\x0eunfinishedLine\x126\n" +
 	"\x17application_cursor_keys\x18\a \x01(\bR\x15applicationCursorKeys\x12'\n" +
-	"\x0fbracketed_paste\x18\b \x01(\bR\x0ebracketedPaste\"=\n" +
+	"\x0fbracketed_paste\x18\b \x01(\bR\x0ebracketedPaste\"O\n" +
 	"\aProgram\x12\x12\n" +
 	"\x04argv\x18\x01 \x03(\tR\x04argv\x12\x1e\n" +
 	"\n" +
 	"foreground\x18\x02 \x01(\bR\n" +
-	"foreground\"\xaf\x03\n" +
+	"foreground\x12\x10\n" +
+	"\x03cwd\x18\x03 \x01(\tR\x03cwd\"\xaf\x03\n" +
 	"\x12OpenSessionRequest\x12\x14\n" +
 	"\x05owner\x18\x01 \x01(\tR\x05owner\x12!\n" +
 	"\fsession_name\x18\x02 \x01(\tR\vsessionName\x12\x18\n" +
@@ -4155,7 +4179,7 @@ const file_terminal_v1_terminal_proto_rawDesc = "" +
 	"DIALECT_SH\x10\x02\x12\x16\n" +
 	"\x12DIALECT_POWERSHELL\x10\x03\x12\x0f\n" +
 	"\vDIALECT_CMD\x10\x04\x12\x0f\n" +
-	"\vDIALECT_RAW\x10\x05*\xc0\x01\n" +
+	"\vDIALECT_RAW\x10\x05*\xd9\x01\n" +
 	"\n" +
 	"Capability\x12\x1a\n" +
 	"\x16CAPABILITY_UNSPECIFIED\x10\x00\x12\x12\n" +
@@ -4164,7 +4188,8 @@ const file_terminal_v1_terminal_proto_rawDesc = "" +
 	"\x12CAPABILITY_SANDBOX\x10\x03\x12\x14\n" +
 	"\x10CAPABILITY_FENCE\x10\x04\x12\x1b\n" +
 	"\x17CAPABILITY_PROCESS_TREE\x10\x05\x12\x1c\n" +
-	"\x18CAPABILITY_SHELL_RESTART\x10\x06*|\n" +
+	"\x18CAPABILITY_SHELL_RESTART\x10\x06\x12\x17\n" +
+	"\x13CAPABILITY_PROFILES\x10\a*|\n" +
 	"\rSessionStatus\x12\x1e\n" +
 	"\x1aSESSION_STATUS_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13SESSION_STATUS_IDLE\x10\x01\x12\x17\n" +

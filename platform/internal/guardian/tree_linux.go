@@ -1,0 +1,110 @@
+package guardian
+
+import (
+	"sync"
+	"syscall"
+)
+
+// A tree is the guardian's descendants. Only direct children are ever signalled, and they are reaped under
+// the same lock, so a pid cannot have been reused. Deeper ones become direct when their parents die.
+type tree struct {
+	mu       sync.Mutex
+	changed  sync.Cond
+	latest   int
+	alive    bool
+	sweeping bool
+}
+
+func newTree() *tree {
+	t := new(tree)
+	t.changed.L = &t.mu
+	return t
+}
+
+func (t *tree) spawn(request Message, words []string, received []int) {
+	files := make([]uintptr, 0, MaxFiles)
+	rest := received
+	for wanted := request.Files; wanted != 0; wanted >>= 1 {
+		fd := ^uintptr(0) // Closed in the child.
+		if wanted&1 != 0 && len(rest) > 0 {
+			fd, rest = uintptr(rest[0]), rest[1:]
+		}
+		files = append(files, fd)
+	}
+	dir, path, args, env := words[0], words[1], words[2:2+request.Count], words[2+request.Count:]
+	session := &syscall.SysProcAttr{Setsid: true, Setctty: request.Kind == SpawnOnTerminal, Ctty: 1}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	pid, err := syscall.ForkExec(path, args, &syscall.ProcAttr{Dir: dir, Env: env, Files: files, Sys: session})
+	for _, fd := range received {
+		_ = syscall.Close(fd)
+	}
+	if err != nil {
+		reply(Message{Kind: Failed, Value: errno(err)})
+		return
+	}
+	t.latest, t.alive = pid, true
+	t.changed.Broadcast()
+	reply(Message{Kind: Started, Value: uint32(pid)})
+}
+
+// reap collects the dead, for ever. Only ECHILD proves that the tree is empty.
+func (t *tree) reap() {
+	t.mu.Lock()
+	for {
+		for !t.alive {
+			t.changed.Wait()
+		}
+		t.mu.Unlock()
+		awaitDeath()
+		t.mu.Lock()
+		t.collect()
+	}
+}
+
+func (t *tree) collect() {
+	var exit *Message
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		if pid <= 0 {
+			t.alive = err != syscall.ECHILD
+			break
+		}
+		if pid == t.latest {
+			t.latest, exit = 0, &Message{Kind: Exited, Value: uint32(status)}
+		}
+	}
+	switch {
+	case exit != nil:
+		if t.alive {
+			exit.Count = 1
+		}
+		reply(*exit)
+	case !t.alive:
+		reply(Message{Kind: Emptied})
+	}
+	if t.sweeping {
+		killChildren()
+		t.changed.Broadcast()
+	}
+}
+
+func (t *tree) sweep() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sweeping = true
+	killChildren()
+	for t.alive {
+		t.changed.Wait()
+	}
+	t.sweeping = false
+}
+
+func killChildren() {
+	self := syscall.Getpid()
+	for _, pid := range Children(self, self) {
+		_ = syscall.Kill(pid, syscall.SIGKILL) // It may belong to another user by now, as under sudo.
+	}
+}

@@ -1,0 +1,29 @@
+package platform
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	getTermios = unix.TCGETS
+	// maxLine is a little under the 4095 bytes that the kernel keeps of one line.
+	maxLine = 4000
+)
+
+func resetTerminal(fd int, modes *unix.Termios) error {
+	return errors.Join(unix.IoctlSetTermios(fd, unix.TCSETS, modes), unix.IoctlSetInt(fd, unix.TCFLSH, unix.TCIFLUSH))
+}
+
+// ScratchFile returns an empty, private file that has no name and needs no temporary directory.
+// A child that is given it can open it again through /dev/fd.
+func ScratchFile() (*os.File, error) {
+	fd, err := unix.MemfdCreate("bettershell", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	file := os.NewFile(uintptr(fd), "scratch")
+	return file, file.Chmod(0o600)
+}

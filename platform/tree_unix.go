@@ -1,0 +1,219 @@
+//go:build unix
+
+package platform
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/bettershell-go/bettershell/platform/internal/guardian"
+)
+
+// sweepPatience bounds the wait for a process that cannot be killed: one of another user, or one stuck in the kernel.
+// Its guardian goes on trying.
+const sweepPatience = 5 * time.Second
+
+var errGuardianLost = errors.New("its guardian process was killed")
+
+// A Command is a program to start in a session of its own.
+type Command struct {
+	Path string
+	Args []string
+	Env  []string
+	Dir  string
+	// Files gives the child's descriptors by number, each below 32. They must be in blocking mode.
+	Files map[int]*os.File
+	// Terminal makes descriptor 1 its controlling terminal.
+	Terminal bool
+}
+
+// A Child is a program that a Tree started.
+type Child struct {
+	Pid int
+	// Done is closed when it has exited. The fields below are valid from then on.
+	Done chan struct{}
+	// Code is 128 + n after death by signal n, which Signal then names.
+	Code   int
+	Signal string
+	// Emptied is closed when the child and everything else in its tree are gone.
+	Emptied chan struct{}
+}
+
+// A Tree is all the processes below one guardian. None of them outlives this process, however they detach.
+type Tree struct {
+	guardian *os.Process
+	socket   *net.UnixConn
+	// lost is closed when the guardian and its tree are gone.
+	lost chan struct{}
+
+	// request is held from a request to its answer.
+	request sync.Mutex
+	answers chan answer
+	// bequeathed and abandoned are guarded by request.
+	bequeathed, abandoned bool
+	latest                *Child
+}
+
+type answer struct {
+	child *Child
+	err   error
+}
+
+// Start starts a program. Any child that it started before must have exited.
+func (t *Tree) Start(c Command) (*Child, error) {
+	request := guardian.Message{Kind: guardian.Spawn, Count: uint32(len(c.Args))}
+	if c.Terminal {
+		request.Kind = guardian.SpawnOnTerminal
+	}
+	var fds []int
+	for number := range guardian.MaxFiles {
+		if file := c.Files[number]; file != nil {
+			request.Files |= 1 << number
+			fds = append(fds, int(file.Fd()))
+		}
+	}
+	t.request.Lock()
+	defer t.request.Unlock()
+	if err := t.send(request, unix.UnixRights(fds...), []string{c.Dir, c.Path}, c.Args, c.Env); err != nil {
+		return nil, err
+	}
+	a := t.await()
+	if a.err != nil {
+		return nil, fmt.Errorf("starting %s in %s: %w", c.Path, c.Dir, a.err)
+	}
+	t.latest = a.child
+	return a.child, nil
+}
+
+// Bequeath names a program that runs if this process dies before the next Kill, once the tree is gone.
+func (t *Tree) Bequeath(argv ...string) error {
+	t.request.Lock()
+	defer t.request.Unlock()
+	t.bequeathed = true
+	return t.send(guardian.Message{Kind: guardian.Bequeath}, nil, argv)
+}
+
+// Kill kills every process in the tree, and returns when they are gone.
+func (t *Tree) Kill() {
+	t.request.Lock()
+	defer t.request.Unlock()
+	if t.abandoned || !t.bequeathed && (t.latest == nil || isClosed(t.latest.Emptied)) {
+		return
+	}
+	t.bequeathed = false
+	_ = t.send(guardian.Message{Kind: guardian.Sweep}, nil) // If the guardian is dead, await sees it.
+	t.await()
+}
+
+// Lost reports whether the guardian is dead or out of reach, so that the tree can start nothing more.
+func (t *Tree) Lost() bool {
+	t.request.Lock()
+	defer t.request.Unlock()
+	return t.abandoned || isClosed(t.lost)
+}
+
+func (t *Tree) send(request guardian.Message, rights []byte, lists ...[]string) error {
+	packet := make([]byte, len(request.Bytes()), 4096)
+	for _, list := range lists {
+		for _, word := range list {
+			packet = append(append(packet, word...), 0)
+		}
+	}
+	request.Size = uint32(len(packet) - len(request.Bytes()))
+	copy(packet, request.Bytes())
+	n, _, err := t.socket.WriteMsgUnix(packet, rights, nil)
+	if err == nil && n < len(packet) {
+		_, err = t.socket.Write(packet[n:])
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", errGuardianLost, err)
+	}
+	return nil
+}
+
+func (t *Tree) await() answer {
+	patience := time.NewTimer(sweepPatience)
+	defer patience.Stop()
+	select {
+	case a := <-t.answers:
+		return a
+	case <-t.lost:
+		select {
+		case a := <-t.answers:
+			return a
+		default:
+			return answer{err: errGuardianLost}
+		}
+	case <-patience.C:
+		t.abandoned = true
+		_ = t.socket.Close()
+		return answer{err: errors.New("its guardian process does not answer")}
+	}
+}
+
+// listen follows the guardian's replies until it is gone.
+func (t *Tree) listen() {
+	var child *Child
+	var m guardian.Message
+	var err error
+	for {
+		if _, err = io.ReadFull(t.socket, m.Bytes()); err != nil {
+			break
+		}
+		switch m.Kind {
+		case guardian.Started:
+			child = &Child{Pid: int(m.Value), Done: make(chan struct{}), Emptied: make(chan struct{})}
+			t.answers <- answer{child: child}
+		case guardian.Failed:
+			t.answers <- answer{err: syscall.Errno(m.Value)}
+		case guardian.Swept:
+			t.answers <- answer{}
+		case guardian.Exited:
+			if m.Count == 0 {
+				close(child.Emptied)
+			}
+			child.exit(syscall.WaitStatus(m.Value))
+		case guardian.Emptied:
+			close(child.Emptied)
+		}
+	}
+	if errors.Is(err, net.ErrClosed) {
+		// The guardian sweeps and leaves by itself, however long that takes.
+		defer bury(t.guardian)
+	} else {
+		_ = t.socket.Close()
+		bury(t.guardian)
+	}
+	if child != nil && !isClosed(child.Emptied) {
+		close(child.Emptied)
+	}
+	if child != nil && !isClosed(child.Done) {
+		child.exit(syscall.WaitStatus(syscall.SIGKILL))
+	}
+	close(t.lost)
+}
+
+func (c *Child) exit(status syscall.WaitStatus) {
+	c.Code = status.ExitStatus()
+	if status.Signaled() {
+		c.Code, c.Signal = 128+int(status.Signal()), unix.SignalName(status.Signal())
+	}
+	close(c.Done)
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,267 @@
+//go:build unix
+
+package local
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/bettershell-go/bettershell/platform"
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	"github.com/bettershell-go/bettershell/shared/provider"
+)
+
+const (
+	ctrlC = 0x03
+	// firstRetry is when an unanswered barrier is sent again. Each later wait is twice as long.
+	firstRetry = 10 * time.Millisecond
+	// shellPatience is how long bash has to come back from a kill before it is replaced.
+	shellPatience = 600 * time.Millisecond
+)
+
+// A bashCommand is one command in a session.
+//
+// Only Wait signals the shell and writes to its control pipe; the other methods ask it to. So no signal can come after
+// the barrier: a fresh end marker, sent until it is answered, which proves that bash has dealt with every signal
+// and will read the next command whole.
+type bashCommand struct {
+	shell     *bashShell
+	bash      *bashProcess
+	since     platform.Moment
+	output    io.Writer
+	flush     func()
+	restarted bool
+
+	// asked has a value when one of the flags below has been set.
+	asked                                    chan struct{}
+	interrupt, kill, typedInterrupt, adopted atomic.Bool
+
+	// started is closed at the start marker. Until then a signal could make bash drop a part of the command.
+	started chan struct{}
+	// running ends when the command does, and with it all input.
+	running context.Context
+	end     context.CancelFunc
+	typing  sync.Mutex
+	over    atomic.Bool
+}
+
+func newBashCommand(s *bashShell) *bashCommand {
+	c := &bashCommand{shell: s, asked: make(chan struct{}, 1), started: make(chan struct{})}
+	c.running, c.end = context.WithCancel(context.Background())
+	return c
+}
+
+func (c *bashCommand) send(command string, output io.Writer) {
+	s := c.shell
+	c.output, c.flush = s.profile.decoded(output)
+	c.since = platform.Now()
+	s.terminal.Reset()
+	lines := bashCommandLines(s.markers.begin(c.output), s.lastCode, command)
+	if n := c.bash.control.Offer(lines); n < len(lines) {
+		go func() { _, _ = c.bash.control.Write(c.running, lines[n:]) }() // If bash dies, Wait sees that.
+	}
+}
+
+func (c *bashCommand) Wait() provider.Exit {
+	exit := c.supervise()
+	exit.Restarted = exit.Restarted || c.restarted
+	c.shell.lastCode = exit.Code
+	c.flush()
+	c.over.Store(true)
+	return exit
+}
+
+func (c *bashCommand) supervise() provider.Exit {
+	s := c.shell
+	var (
+		barrier          int
+		backoff          time.Duration
+		retry, giveUp    <-chan time.Time
+		started, killing bool
+	)
+	for {
+		turn := s.markers.current()
+		if turn.started && !started {
+			started = true
+			close(c.started)
+		}
+		if turn.answered > 0 && c.running.Err() == nil {
+			c.endInput()
+			backoff, retry = firstRetry, nil
+		}
+		if c.adopted.Load() {
+			return c.adopt()
+		}
+		if c.kill.Load() && !killing {
+			killing, giveUp = true, time.After(shellPatience)
+			c.interrupt.Store(true)
+		}
+		signalled := c.typedInterrupt.Swap(false)
+		if started && turn.answered == 0 && c.interrupt.Swap(false) {
+			c.signal(killing)
+			signalled = true
+		}
+		if signalled {
+			barrier, backoff, retry = s.markers.barrier(), firstRetry, nil
+		}
+		if turn.answered > 0 && turn.answered >= barrier {
+			return c.finish(turn)
+		}
+		if barrier > 0 && retry == nil {
+			c.bash.control.Offer([]byte(bashEndLine(s.markers.tag(barrier))))
+			retry, backoff = time.After(backoff), 2*backoff
+		}
+
+		select {
+		case <-s.markers.changed:
+		case <-c.asked:
+		case <-retry:
+			if retry = nil; killing {
+				c.killProcesses()
+			}
+		case <-giveUp:
+			s.kill(c.bash)
+		case <-c.bash.child.Done:
+			return c.outliveShell()
+		}
+	}
+}
+
+// signal interrupts the shell as well as its foreground job. Bash then drops the rest of the command's list,
+// even if that job catches the signal and exits normally.
+func (c *bashCommand) signal(hard bool) {
+	if hard {
+		c.bash.self.Signal(syscall.SIGURG)
+	}
+	if c.shell.terminal.Foreground() != c.bash.self.Group {
+		c.bash.self.Signal(syscall.SIGINT)
+	}
+	c.shell.terminal.Interrupt()
+	if hard {
+		c.killProcesses()
+	}
+}
+
+func (c *bashCommand) finish(turn turn) provider.Exit {
+	c.shell.state.compact()
+	c.bash.control.Offer([]byte(bashSaveLine)) // While the result travels.
+	if !turn.ownEnd {
+		turn.code = 128 + int(syscall.SIGINT) // Only an interrupt loses the marker.
+	}
+	return provider.Exit{Code: turn.code, Dir: turn.dir}
+}
+
+// outliveShell ends the command with the code of its shell, and lets a new shell take over.
+func (c *bashCommand) outliveShell() provider.Exit {
+	s := c.shell
+	s.terminal.Drain()
+	s.markers.mute()
+	c.endInput()
+	exit := provider.Exit{Code: c.bash.child.Code, Signal: c.bash.child.Signal, Restarted: true}
+	if turn := s.markers.current(); turn.ownEnd {
+		exit.Code, exit.Signal = turn.code, ""
+	}
+	if s.revive() != nil { // The next Run tries again, and says why if it fails too.
+		exit.Restarted = false
+		return exit
+	}
+	exit.Dir = s.markers.current().dir
+	return exit
+}
+
+// endInput returns once nothing more can be typed for this command.
+func (c *bashCommand) endInput() {
+	c.end()
+	c.typing.Lock()
+	defer c.typing.Unlock()
+}
+
+func (c *bashCommand) ask(flag *atomic.Bool) {
+	flag.Store(true)
+	nudge(c.asked)
+}
+
+func (c *bashCommand) Interrupt() { c.ask(&c.interrupt) }
+
+func (c *bashCommand) Kill() {
+	if !c.over.Load() {
+		c.ask(&c.kill)
+		return
+	}
+	// Killed processes take a moment to go, and a dying one may still fork.
+	for pause := 100 * time.Microsecond; c.killProcesses() && pause < time.Second; pause *= 2 {
+		time.Sleep(pause)
+	}
+}
+
+// killProcesses kills what the command has started, and reports whether there was any.
+func (c *bashCommand) killProcesses() bool {
+	s := c.shell
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.latest != c {
+		return false
+	}
+	doomed := startedSince(s.processes(), s.bash.self.Pid, c.since)
+	for _, p := range doomed {
+		p.Signal(syscall.SIGKILL)
+	}
+	return len(doomed) > 0
+}
+
+func (c *bashCommand) Input(ctx context.Context, text []byte) (int, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.running, cancel)()
+	select {
+	case <-c.started:
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
+	c.typing.Lock()
+	defer c.typing.Unlock()
+	if c.running.Err() != nil {
+		return 0, io.ErrClosedPipe
+	}
+	n, err := c.shell.terminal.Type(ctx, text)
+	if bytes.IndexByte(text[:n], ctrlC) >= 0 {
+		c.ask(&c.typedInterrupt)
+	}
+	return n, err
+}
+
+func (c *bashCommand) EndInput() error { return nil }
+
+func (c *bashCommand) Answer(ctx context.Context, text []byte) {
+	awaitEchoOff(ctx, c.shell.terminal)
+	_, _ = c.Input(ctx, text)
+}
+
+func (c *bashCommand) Awaiting() terminalv1.Input {
+	if !isClosed(c.started) || c.running.Err() != nil {
+		return terminalv1.Input_INPUT_UNSPECIFIED
+	}
+	input := c.shell.awaiting(c.shell.terminal)
+	if input != terminalv1.Input_INPUT_UNSPECIFIED && c.becameAnotherBash() {
+		c.ask(&c.adopted)
+		return terminalv1.Input_INPUT_UNSPECIFIED
+	}
+	return input
+}
+
+func (c *bashCommand) Programs() ([]*terminalv1.Program, bool) {
+	all := c.shell.processes()
+	frame, group := lineage(all, c.bash.self.Pid), c.shell.terminal.Foreground()
+	frame[c.bash.self.Pid] = !c.bash.replaced()
+	return listPrograms(all,
+		func(p platform.Process) bool { return p.Group == group },
+		func(p platform.Process, args []string) bool {
+			return frame[p.Pid] || p.Forked && slices.Equal(args, c.bash.args)
+		}), true
+}

@@ -1,0 +1,42 @@
+package local
+
+import (
+	_ "embed"
+	"strconv"
+)
+
+//go:embed session.bash
+var bashStartup string
+
+// Descriptors that session.bash relies on. They are high enough to stay clear of scripts, and low enough for ulimit -n 64.
+const bashStateFD = 28
+
+const bashSaveLine = "__bs_save\n"
+
+// bashCommandLines runs a command as a sourced here-string, with the terminal as its stdin, stdout and stderr.
+// Unlike eval, sourcing keeps a command such as `set -o vi` from corrupting the shell's own input.
+// Naming descriptors 27 and 28 makes bash put them back afterwards, whatever the command does to them.
+func bashCommandLines(tag string, lastCode int, command string) []byte {
+	lines := make([]byte, 0, 256+len(command))
+	lines = append(lines, "__bs_start '"+tag+"' "+strconv.Itoa(lastCode)+` && \:; \builtin . /dev/fd/27 0<&27 1>&27 2>&27 28>>/dev/fd/28 27<<<`...)
+	return append(appendBashQuoted(lines, command), bashEndLine(tag)...)
+}
+
+// bashEndLine starts with a line end, which finishes whatever an interrupt left half read.
+func bashEndLine(tag string) string { return "\n__bs_end '" + tag + "'\n" }
+
+// appendBashQuoted makes text one word of plain ASCII. Even a part of that word, should a stray signal make
+// bash drop its start, has no blank or operator, and so cannot be a command.
+func appendBashQuoted(to []byte, text string) []byte {
+	to = append(to, "$'"...)
+	for _, b := range []byte(text) {
+		if 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '+' <= b && b <= ':' || b == '_' {
+			to = append(to, b)
+		} else {
+			to = append(to, '\\', '0'+b>>6, '0'+b>>3&7, '0'+b&7)
+		}
+	}
+	return append(to, '\'')
+}
+
+func bashQuoted(text string) string { return string(appendBashQuoted(nil, text)) }

@@ -1,0 +1,97 @@
+//go:build unix
+
+package local
+
+import (
+	"os"
+	"testing"
+
+	"github.com/hashicorp/go-hclog"
+
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	"github.com/bettershell-go/bettershell/shared/provider"
+)
+
+const owner = "tester"
+
+var inSession = &terminalv1.Target{SessionName: "s"}
+
+// A rig is a provider in this process, with one bash session in an empty directory.
+type rig struct {
+	t *testing.T
+	*provider.Server
+	dir string
+}
+
+func newRig(t *testing.T, settings string) *rig {
+	t.Helper()
+	server, err := provider.New("test", New(), hclog.NewNullLogger())
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &rig{t: t, Server: server, dir: t.TempDir()}
+	t.Cleanup(func() { _ = server.Close() })
+	if _, err := server.Configure(t.Context(), &terminalv1.ConfigureRequest{SettingsJson: []byte(settings)}); err != nil {
+		t.Fatal(err)
+	}
+	r.open()
+	return r
+}
+
+func (r *rig) open() {
+	r.t.Helper()
+	_, err := r.OpenSession(r.t.Context(), &terminalv1.OpenSessionRequest{Owner: owner, SessionName: "s", Cwd: r.dir, Env: map[string]string{"HOME": r.dir}})
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *rig) exec(req *terminalv1.ExecRequest, command string) *terminalv1.Report {
+	r.t.Helper()
+	req.Owner, req.Command = owner, []byte(command)
+	report, err := r.Exec(r.t.Context(), req)
+	if err != nil {
+		r.t.Fatalf("%.80q: %v", command, err)
+	}
+	return report
+}
+
+func (r *rig) run(command string) *terminalv1.Report {
+	r.t.Helper()
+	return r.exec(&terminalv1.ExecRequest{SessionName: "s"}, command)
+}
+
+// want runs a command in the session, which must end with this code and output.
+func (r *rig) want(command string, code int64, output string) *terminalv1.Report {
+	r.t.Helper()
+	report := r.run(command)
+	if got := report.Command; got.ExitCode == nil || *got.ExitCode != code || string(report.Output.Text) != output {
+		r.t.Fatalf("%.200q: got %v, code %d, output %q; want code %d, output %q", command, got.Status, got.GetExitCode(), report.Output.Text, code, output)
+	}
+	return report
+}
+
+func (r *rig) cancel(force bool) *terminalv1.CancelResponse {
+	r.t.Helper()
+	response, err := r.Cancel(r.t.Context(), &terminalv1.CancelRequest{Owner: owner, Target: inSession, Force: force})
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return response
+}
+
+// eachBash runs a test with the system's bash, and with the old one that CI installs.
+func eachBash(t *testing.T, test func(t *testing.T, settings string)) {
+	t.Run("system", func(t *testing.T) { test(t, "{}") })
+	t.Run("4.4", func(t *testing.T) {
+		path := os.Getenv("BETTERSHELL_TEST_BASH44")
+		switch {
+		case path != "":
+			test(t, `{"profiles": {"bash": {"executable": "`+path+`"}}}`)
+		case os.Getenv("CI") != "":
+			t.Fatal("BETTERSHELL_TEST_BASH44 is not set")
+		default:
+			t.Skip("set BETTERSHELL_TEST_BASH44 to a bash 4.4 to run this")
+		}
+	})
+}

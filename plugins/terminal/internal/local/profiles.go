@@ -1,0 +1,136 @@
+package local
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/transform"
+
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	"github.com/bettershell-go/bettershell/shared/provider"
+	"github.com/bettershell-go/bettershell/shared/settings"
+)
+
+// A kind gives a profile's dialect, and whatever its settings leave out.
+type kind struct {
+	dialect          terminalv1.Dialect
+	args, singleArgs []string
+	single, session  bool
+}
+
+var kinds = map[string]kind{
+	"bash": {
+		dialect: terminalv1.Dialect_DIALECT_BASH, single: true, session: true,
+		args: []string{"--noprofile", "--norc"}, singleArgs: []string{"--noprofile", "--norc", "-c"},
+	},
+	"sh":  {dialect: terminalv1.Dialect_DIALECT_SH, single: true, singleArgs: []string{"-c"}},
+	"raw": {dialect: terminalv1.Dialect_DIALECT_RAW, session: true},
+}
+
+// A builtIn is offered, if one of its executables is installed, unless the profiles setting replaces the set.
+type builtIn struct {
+	name, kind  string
+	executables []string
+}
+
+// In order of preference. The full paths serve a host that has no PATH.
+var builtIns = []builtIn{
+	{name: "bash", kind: "bash", executables: []string{"bash", "/bin/bash"}},
+	{name: "sh", kind: "sh", executables: []string{"sh", "/bin/sh"}},
+}
+
+// A profile is a user's or a built-in entry with nothing left out.
+type profile struct {
+	settings.Profile
+	dialect terminalv1.Dialect
+}
+
+// Profiles implements provider.Backend.
+func (*Backend) Profiles(s settings.Settings) (offered []*terminalv1.Profile, err error) {
+	for _, name := range profileNames(s) {
+		entry := s.Profiles[name]
+		k, known := kinds[kindName(name, entry)]
+		if !known {
+			return nil, fmt.Errorf("profiles.%s: it has no built-in name, so it needs a kind: one of %s", name, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
+		}
+		if path := findExecutable(name, entry); path != "" {
+			offered = append(offered, &terminalv1.Profile{
+				Name: name, Dialect: k.dialect, Executable: path,
+				AllowsSingle:  k.single && (entry.AllowSingle == nil || *entry.AllowSingle),
+				AllowsSession: k.session && (entry.AllowPty == nil || *entry.AllowPty),
+			})
+		}
+	}
+	return offered, nil
+}
+
+// profileNames lists the built-in names that the settings keep, and then the user's own.
+func profileNames(s settings.Settings) (names []string) {
+	for _, b := range builtIns {
+		if _, kept := s.Profiles[b.name]; kept || s.Profiles == nil {
+			names = append(names, b.name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Profiles)) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func kindName(name string, entry settings.Profile) string {
+	return cmp.Or(entry.Kind, builtInFor(name, "").kind)
+}
+
+// builtInFor finds the built-in entry with this name, or else the first of this kind.
+func builtInFor(name, kind string) builtIn {
+	if i := slices.IndexFunc(builtIns, func(b builtIn) bool { return b.name == name }); i >= 0 {
+		return builtIns[i]
+	}
+	if i := slices.IndexFunc(builtIns, func(b builtIn) bool { return b.kind == kind }); i >= 0 {
+		return builtIns[i]
+	}
+	return builtIn{}
+}
+
+func findExecutable(name string, entry settings.Profile) string {
+	candidates := []string{entry.Executable}
+	if entry.Executable == "" {
+		candidates = builtInFor(name, entry.Kind).executables
+	}
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil && filepath.IsAbs(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+func profileOf(launch provider.Launch) profile {
+	p := profile{Profile: launch.Settings.Profiles[launch.Profile.Name], dialect: launch.Profile.Dialect}
+	p.Kind, p.Executable = kindName(launch.Profile.Name, p.Profile), launch.Profile.Executable
+	if p.Args == nil {
+		p.Args = kinds[p.Kind].args
+	}
+	if p.SingleArgs == nil {
+		p.SingleArgs = kinds[p.Kind].singleArgs
+	}
+	return p
+}
+
+// decoded returns a writer that turns the profile's output into UTF-8, and a function that flushes it.
+func (p profile) decoded(to io.Writer) (w io.Writer, flush func()) {
+	encoding := p.TextEncoding()
+	if encoding == nil {
+		return to, func() {}
+	}
+	decoder := transform.NewWriter(to, encoding.NewDecoder())
+	return decoder, func() { _ = decoder.Close() }
+}

@@ -1,0 +1,44 @@
+exec 27>&1 >/dev/null 2>&1; \builtin set +H +o history +o emacs +o vi -E
+# What a session's bash reads first. Its stdin is a private pipe, so nothing typed on the terminal can run as a command.
+# The line above moves the terminal to descriptor 27, so that prompts and traces of this code go nowhere.
+# Descriptor 28 is the file of saved states. All of this stays within what bash 3.2 has.
+\builtin shopt -s execfail
+\builtin unset PROMPT_COMMAND PS0 TMOUT MAILCHECK
+
+# The start marker. It returns the last command's code, so that $? carries over.
+__bs_start() { \builtin printf '\033]7770;%s;S\000' "$1" >&27; \builtin return "$2"; }
+
+# The end marker. It is simply the next line of input, so it also runs after Ctrl-C or a syntax error.
+__bs_end() {
+  \builtin printf '\033]7770;%s;E;%s;%s\000' "$1" "${__bs_code:-$?}" "${PWD-}" >&27
+  \builtin set +e
+  \builtin unset __bs_code TMOUT
+}
+
+# Drops the rest of the command and keeps the shell, as Ctrl-C does.
+__bs_abort() {
+  __bs_code=$1
+  \builtin set +e
+  [[ -z $(\builtin trap -p INT) ]] || \builtin trap - INT
+  \builtin kill -INT $$
+} >/dev/null 2>&1
+
+# What a new shell needs to take over from this one.
+__bs_save() {
+  \builtin printf '\000<\000%s\000' "${PWD-}"
+  \builtin umask -p
+  \builtin declare -p
+  \builtin printf '\000'
+  \builtin declare -f
+  \builtin printf '\000'
+  \builtin alias -p
+  \builtin printf '\000>\000'
+} >&28
+
+\builtin readonly -f __bs_start __bs_end __bs_abort __bs_save
+
+# Under set -e, a failure ends the command instead of the shell.
+\builtin trap '{ case $SHELLOPTS:$BASH_SUBSHELL in *errexit*:0) __bs_abort $?;; esac; } 2>/dev/null' ERR
+# Ends a command that ignores SIGINT. Aborting while bash waits for input would crash it, hence the guard.
+\builtin trap '{ case ${BASH_SOURCE[*]-} in */dev/fd/27) __bs_abort 130;; esac; } 2>/dev/null' URG
+\builtin trap '{ __bs_save || \:; } 2>/dev/null' EXIT

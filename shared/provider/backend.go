@@ -1,0 +1,112 @@
+package provider
+
+import (
+	"context"
+	"io"
+
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	"github.com/bettershell-go/bettershell/shared/settings"
+)
+
+// A Backend runs commands. It sees only requests that passed every check, and knows nothing of owners, ids or limits.
+// If it is an io.Closer, it is closed after all that it started.
+// Its methods, and those of what it returns, may be called from several goroutines at once.
+type Backend interface {
+	// Capabilities lists what it can do beyond the required methods.
+	Capabilities() []terminalv1.Capability
+	// Profiles lists the shells that the settings allow and that are installed, the preferred one first.
+	Profiles(settings.Settings) ([]*terminalv1.Profile, error)
+	// Open returns a shell that is ready for a command. The context bounds only the opening.
+	Open(context.Context, Launch) (Shell, error)
+	// Start runs one command in a shell of its own.
+	Start(launch Launch, command string, output io.Writer) (Process, error)
+}
+
+// A Launch says how to start a shell.
+type Launch struct {
+	// Profile is one of those that Profiles gave for Settings.
+	Profile  *terminalv1.Profile
+	Settings settings.Settings
+	// Dir is an existing directory that the settings allow.
+	Dir string
+	// Env is the whole environment, as NAME=value.
+	Env []string
+	// Rows and Cols are the size of its terminal, or 0 if it has none. Needs CAPABILITY_PTY.
+	Rows, Cols int
+	// OpenStdin asks for a stdin pipe that stays open. It is true for a session without a terminal.
+	OpenStdin bool
+	// Prefix goes before the shell's arguments. Needs CAPABILITY_SANDBOX.
+	Prefix []string
+	// Fence is the directory that commands must stay inside, or empty. A backend with CAPABILITY_FENCE enforces it.
+	Fence string
+}
+
+// A Shell keeps state from one command to the next. If it has a method Pid() int, sessions report that.
+// If it has TempDir() string, commands may name paths there in spite of a fence.
+type Shell interface {
+	// Run starts a command. It is not called again until that command's Wait has returned.
+	// A shell of DIALECT_RAW gets one call, with no command, and returns the program itself.
+	Run(command string, output io.Writer) (Process, error)
+	// Close kills all that the shell started and returns when that is gone. A running command's Wait then returns.
+	Close()
+}
+
+// A Process is a running command. It writes its raw output, in UTF-8, to the writer that it was started with.
+// That writer never fails, and never waits for a reader.
+type Process interface {
+	// Wait returns when the command has ended and its output is written. It is called once.
+	Wait() Exit
+	// Interrupt asks the command to stop, as Ctrl-C does. It does not wait, and does nothing once the command is over.
+	Interrupt()
+	// Kill ends all that the command started, so that Wait returns soon. A shell survives it.
+	// It may be called again after Wait, before the shell's next Run, and then returns when all that is gone.
+	Kill()
+}
+
+// An Exit is how a command ended.
+type Exit struct {
+	// Code is 128 + n after death by signal n.
+	Code int
+	// NoCode is set if the code cannot be known.
+	NoCode bool
+	// Signal is a name such as "SIGTERM", where one is known to have ended the command.
+	Signal string
+	// Dir is a shell's directory after the command, or empty if that is unknown.
+	Dir string
+	// Restarted means that the shell ended and a new one took over its state. Needs CAPABILITY_SHELL_RESTART.
+	Restarted bool
+	// ShellGone means that the shell can run no more commands.
+	ShellGone bool
+	// Leftovers is set if a single command left processes running, and is closed when they are gone.
+	// Until then they may write output, and Interrupt and Kill reach them. Needs CAPABILITY_PROCESS_TREE.
+	Leftovers <-chan struct{}
+}
+
+// An Inputter is a Process that takes input.
+type Inputter interface {
+	// Input delivers p whole, or until the context ends, and returns how much it delivered.
+	// Once the command has ended it delivers nothing, so that no later command reads p.
+	Input(ctx context.Context, p []byte) (int, error)
+	// EndInput closes a stdin pipe. It is not called for a terminal, which gets Ctrl-D as input.
+	EndInput() error
+}
+
+// An Answerer is a Process that delivers the terminal's answers to a program's queries apart from typed input,
+// for instance to keep them from being echoed. Without it, they go to Input.
+type Answerer interface {
+	Answer(ctx context.Context, p []byte)
+}
+
+// A Resizer is a Shell, or the Process of a single command, that has a terminal. CAPABILITY_PTY requires it.
+type Resizer interface {
+	Resize(rows, cols int) error
+}
+
+// An Inspector is a Process that can tell who reads its input.
+type Inspector interface {
+	// Awaiting says whether the command awaits input right now. It is polled while the command is quiet.
+	// Without CAPABILITY_INPUT_WAIT the answer counts as a guess.
+	Awaiting() terminalv1.Input
+	// Programs lists what Receiver.programs describes, and reports whether it could.
+	Programs() ([]*terminalv1.Program, bool)
+}

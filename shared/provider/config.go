@@ -1,0 +1,104 @@
+package provider
+
+import (
+	"context"
+	"hash/crc32"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	"github.com/bettershell-go/bettershell/shared/protocol"
+	"github.com/bettershell-go/bettershell/shared/settings"
+)
+
+// A config is the settings, with their paths resolved, and all that follows from them. It never changes;
+// a call loads it once and so sees one set of settings throughout.
+type config struct {
+	settings.Settings
+	// fingerprint makes a change of settings spoil the tokens given before it.
+	fingerprint  uint32
+	capabilities []terminalv1.Capability
+	profiles     []*terminalv1.Profile
+	home         string
+	environment  environment
+	withheld     []string
+}
+
+// Configure implements the Terminal service.
+func (s *Server) Configure(ctx context.Context, req *terminalv1.ConfigureRequest) (*terminalv1.Description, error) {
+	decoded, err := settings.Decode(req.SettingsJson)
+	if err != nil {
+		return nil, protocol.ConfigInvalid.Errorf("%v", err)
+	}
+	if err := s.configure(decoded); err != nil {
+		return nil, err
+	}
+	return s.Describe(ctx, nil)
+}
+
+func (s *Server) configure(given settings.Settings) (err error) {
+	c := &config{Settings: given, fingerprint: crc32.ChecksumIEEE(given.JSON()), capabilities: s.backend.Capabilities()}
+	c.home, _ = os.UserHomeDir() // Without one, only a ~ or a start with no directory fails.
+	if c.Profiles != nil && !c.can(terminalv1.Capability_CAPABILITY_PROFILES) {
+		return protocol.NotSupported.Errorf("profiles: %s has its own shells only; remove that setting", s.name)
+	}
+	if err := c.resolvePaths(); err != nil {
+		return err
+	}
+	if c.profiles, err = s.backend.Profiles(c.Settings); err != nil {
+		return protocol.ConfigInvalid.Errorf("%v", err)
+	}
+	if c.profile(c.DefaultProfile) == nil && len(c.profiles) > 0 {
+		c.DefaultProfile = c.profiles[0].Name
+	}
+	c.environment, c.withheld = inherit(os.Environ(), c.PassEnv)
+	s.config.Store(c)
+	s.store.trim(c.MaxStoredOutputBytes)
+	return nil
+}
+
+func (c *config) resolvePaths() error {
+	for _, paths := range []*[]string{&c.AllowedCwdRoots, &c.ReadablePaths, &c.WritablePaths} {
+		for i, path := range *paths {
+			(*paths)[i], _ = resolve(c.expandHome(path))
+		}
+	}
+	for name, profile := range c.Profiles {
+		profile.Executable = c.expandHome(profile.Executable)
+		c.Profiles[name] = profile
+	}
+	if c.AllowedDirectory == "" {
+		return nil
+	}
+	dir := c.expandHome(c.AllowedDirectory)
+	if problem := directoryProblem(dir); problem != "" {
+		return protocol.ConfigInvalid.Errorf("allowedDirectory: %s %s; name a directory that exists", quote(dir), problem)
+	}
+	c.AllowedDirectory, _ = resolve(dir)
+	return nil
+}
+
+// Describe implements the Terminal service.
+func (s *Server) Describe(context.Context, *terminalv1.DescribeRequest) (*terminalv1.Description, error) {
+	c := s.config.Load()
+	return &terminalv1.Description{
+		Instance: s.instance, Name: s.name, Os: runtime.GOOS, Home: validText(c.home),
+		Profiles: c.profiles, DefaultProfile: c.DefaultProfile, Capabilities: c.capabilities, WithheldEnv: c.withheld,
+	}, nil
+}
+
+func (c *config) can(capability terminalv1.Capability) bool {
+	return slices.Contains(c.capabilities, capability)
+}
+
+func (c *config) profile(name string) *terminalv1.Profile {
+	if i := slices.IndexFunc(c.profiles, func(p *terminalv1.Profile) bool { return p.Name == name }); i >= 0 {
+		return c.profiles[i]
+	}
+	return nil
+}
+
+// validText is for the system's names, since a proto string that is not UTF-8 fails its whole call.
+func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }

@@ -1,0 +1,107 @@
+package provider
+
+import (
+	"time"
+
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+)
+
+const (
+	noInput = terminalv1.Input_INPUT_UNSPECIFIED
+
+	// Probes come a third of the quiet time apart, within these bounds: soon after a prompt, and seldom during a long sleep.
+	minProbeGap = 2 * time.Millisecond
+	maxProbeGap = 250 * time.Millisecond
+	// pollerQuiet is how long a program that merely polls its terminal must be silent to count as waiting.
+	pollerQuiet = 15 * time.Millisecond
+)
+
+// An inputState is whether a command awaits input. The kernel gives no event for that, so it is probed while the command is quiet.
+type inputState struct {
+	state terminalv1.Input
+	// known means that the owner has been told of this wait. More output does not make it a new one; input does.
+	known bool
+
+	probe *time.Timer
+	// sample is the last probe's answer. It takes two alike to count, since one can catch a reader that is about to wake.
+	sample terminalv1.Input
+	// soon is set while the next probe is no further off than minProbeGap.
+	soon bool
+}
+
+func (i *inputState) certain() bool {
+	return i.state == terminalv1.Input_INPUT_TEXT || i.state == terminalv1.Input_INPUT_SECRET
+}
+
+func (c *command) watchInput() {
+	if _, ok := c.process.(Inspector); ok && c.Rows > 0 {
+		c.input.probe, c.input.soon = time.AfterFunc(minProbeGap, c.probeInput), true
+	}
+}
+
+func (c *command) stopWatchingInput() {
+	if c.input.probe != nil {
+		c.input.probe.Stop()
+	}
+	c.input = inputState{}
+}
+
+// doubtInput follows any output or input.
+func (c *command) doubtInput() {
+	c.input.state, c.input.sample = noInput, noInput
+	if c.input.probe != nil && !c.input.soon {
+		c.input.soon = true
+		c.input.probe.Reset(minProbeGap)
+	}
+}
+
+func (c *command) probeInput() {
+	o := c.owner
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	since, sample := c.active, noInput
+	probed := c.running() && time.Since(since) >= minProbeGap
+	if probed {
+		o.mu.Unlock()
+		sample = c.process.(Inspector).Awaiting()
+		o.mu.Lock()
+	}
+	if !c.running() {
+		return
+	}
+	gap := minProbeGap
+	if quiet := time.Since(since); probed && c.active.Equal(since) && c.recordSample(sample, quiet) {
+		gap = min(max(quiet/3, minProbeGap), maxProbeGap)
+	}
+	c.input.soon = gap == minProbeGap
+	c.input.probe.Reset(gap)
+}
+
+// recordSample reports whether the sample agrees with the one before.
+func (c *command) recordSample(sample terminalv1.Input, quiet time.Duration) bool {
+	if sample != c.input.sample {
+		c.input.sample = sample
+		return false
+	}
+	guessed := !c.owner.server.config.Load().can(terminalv1.Capability_CAPABILITY_INPUT_WAIT)
+	if guessed || sample == terminalv1.Input_INPUT_LIKELY && quiet < pollerQuiet {
+		return true
+	}
+	if sample == noInput {
+		c.input.known = false
+	}
+	if sample != c.input.state {
+		c.input.state = sample
+		c.notify()
+		c.settle()
+	}
+	return true
+}
+
+// guessInput is what a wait that has expired reports, where the system allows only a guess.
+func (c *command) guessInput() terminalv1.Input {
+	if c.input.state == noInput && c.input.sample != noInput && !c.owner.server.config.Load().can(terminalv1.Capability_CAPABILITY_INPUT_WAIT) {
+		return terminalv1.Input_INPUT_LIKELY
+	}
+	return c.input.state
+}
