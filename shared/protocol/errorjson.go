@@ -1,6 +1,9 @@
 package protocol
 
-import "encoding/json"
+import (
+	"bytes"
+	"encoding/json"
+)
 
 // JSON returns the error as a tool gives it to a model: {"error": {"code", "message", "retryable"}}.
 func (e *Error) JSON() []byte {
@@ -9,6 +12,9 @@ func (e *Error) JSON() []byte {
 		Message   string `json:"message"`
 		Retryable bool   `json:"retryable"`
 	}
-	text, _ := json.Marshal(map[string]detail{"error": {e.Code, e.Message, e.Code.Retryable()}}) // These types always encode.
-	return text
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)                                                            // A model should read && and > as it wrote them.
+	_ = encoder.Encode(map[string]detail{"error": {e.Code, e.Message, e.Code.Retryable()}}) // These types always encode.
+	return bytes.TrimSpace(text.Bytes())
 }
