@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,7 +21,12 @@ const (
 // A child is a go-plugin runner. Unlike the built-in one it keeps the host's stdin and terminal from the plugin,
 // tells of an exit at once, and does not wait for ever on pipes that a grandchild has inherited.
 type child struct {
-	cmd            *exec.Cmd
+	cmd *exec.Cmd
+	// launch kills the child if it ends before settle, which in turn ends each of go-plugin's waits.
+	launch   context.Context
+	disarm   func() bool
+	isPlugin atomic.Bool
+
 	stdout, stderr *os.File
 	exited         chan struct{}
 	exitErr        error // set before exited closes
@@ -51,7 +57,14 @@ func (c *child) Start(context.Context) error {
 		close(c.exited)
 		time.AfterFunc(pipeGrace, closePipes)
 	}()
+	c.disarm = context.AfterFunc(c.launch, func() { _ = c.Kill(c.launch) })
 	return nil
+}
+
+// settle ends the launch, and reports whether that came before its context's end.
+func (c *child) settle(isPlugin bool) bool {
+	c.isPlugin.Store(isPlugin)
+	return c.disarm == nil || c.disarm()
 }
 
 func (c *child) Wait(context.Context) error {
@@ -59,7 +72,18 @@ func (c *child) Wait(context.Context) error {
 	return c.exitErr
 }
 
-func (c *child) Kill(context.Context) error { return c.cmd.Process.Kill() }
+// Kill spares a plugin's children, which may be what cleans up after it. A script that is no plugin takes its own along.
+func (c *child) Kill(context.Context) error {
+	select {
+	case <-c.exited: // Its id may be another's by now.
+		return nil
+	default:
+	}
+	if !c.isPlugin.Load() {
+		killGroup(c.cmd.Process.Pid)
+	}
+	return c.cmd.Process.Kill()
+}
 
 func (c *child) ID() string {
 	if c.cmd.Process == nil {

@@ -8,5 +8,4 @@ import "syscall"
 // and so does a kill of the host's process group, which leaves it alive to clean up.
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
-// killGroup also ends what a script that is no plugin has started.
 func killGroup(pid int) { _ = syscall.Kill(-pid, syscall.SIGKILL) }

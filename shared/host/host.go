@@ -52,8 +52,9 @@ func Start(ctx context.Context, config Config) (*Host, error) {
 	h.open, h.close = context.WithCancel(context.Background())
 	h.events = newEventLog(h.open)
 	h.settings.Store(&revision{h.config.Settings.JSON()})
-	h.terminal = newSupervisor(h, terminal, h.newTerminalRole)
-	h.tools = newSupervisor(h, tools, h.newToolsRole)
+	h.terminal = newSupervisor(h, terminal, h.adoptTerminal, h.config.StartTimeout)
+	// The tools may wait for the terminal to start and to take the same settings.
+	h.tools = newSupervisor(h, tools, h.adoptTools, 3*h.config.StartTimeout)
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { _, err := h.terminal.ready(ctx); return err })

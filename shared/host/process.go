@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -62,8 +61,7 @@ func (p *program) launch(ctx context.Context, config Config) (*process, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, config.StartTimeout,
 		fmt.Errorf("it did not answer within %v", config.StartTimeout))
 	defer cancel()
-	proc := &process{child: child{exited: make(chan struct{})}}
-	starter := &startGuard{child: &proc.child, ctx: ctx, disarm: func() bool { return true }}
+	proc := &process{child: child{launch: ctx, exited: make(chan struct{})}}
 	proc.client = plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  protocol.Handshake,
 		VersionedPlugins: p.plugins(),
@@ -77,13 +75,13 @@ func (p *program) launch(ctx context.Context, config Config) (*process, error) {
 		Stderr:           &proc.lastWords,
 		RunnerFunc: func(_ hclog.Logger, template *exec.Cmd, socketDir string) (runner.Runner, error) {
 			proc.socketDir = socketDir
-			proc.cmd = exec.Command(p.argv[0], p.argv[1:]...) //nolint:noctx // The plugin outlives its launch.
+			proc.cmd = exec.Command(p.argv[0], p.argv[1:]...)
 			proc.cmd.Env = append(slices.DeleteFunc(slices.Clone(config.Env), misleadsPlugin), template.Env...)
-			return starter, nil
+			return &proc.child, nil
 		},
 	})
 	err := proc.connect(ctx, p.name)
-	if !starter.disarm() {
+	if !proc.settle(err == nil) {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
@@ -121,20 +119,18 @@ func (p *process) abandon(cause error) string {
 	}
 	_ = p.Kill(context.Background())
 	p.client.Kill()
-	reason := strings.TrimSpace(cause.Error())
-	var exit *exec.ExitError
-	if p.exitErr == nil || errors.As(p.exitErr, &exit) && exit.Exited() {
-		if strings.Contains(reason, "Failed to read any lines") || strings.Contains(reason, "exited before") {
-			reason = fmt.Sprintf("it ended with %v before the plugin handshake", p.cmd.ProcessState)
-		}
+	reason := fmt.Sprintf("%.500s", strings.TrimSpace(cause.Error()))
+	// go-plugin has no error values, and these two of its messages say less than the exit status.
+	if strings.Contains(reason, "Failed to read any lines") || strings.Contains(reason, "exited before") {
+		reason = fmt.Sprintf("it ended with %v before the plugin handshake", p.cmd.ProcessState)
 	}
-	if len(reason) > stderrTailBytes {
-		reason = reason[:stderrTailBytes] + "..."
+	words := slices.DeleteFunc(slices.Collect(strings.Lines(p.lastWords.String())), func(line string) bool {
+		return strings.HasPrefix(line, `{"@level":"debug"`)
+	})
+	if len(words) > 0 {
+		return reason + "\nIts stderr:\n" + strings.TrimSpace(strings.Join(words, ""))
 	}
-	if words := strings.TrimSpace(p.lastWords.String()); words != "" {
-		reason += "\nIts stderr:\n" + words
-	}
-	return reason + "\nCheck that it is a BetterShell plugin of protocol version " + fmt.Sprint(protocol.Handshake.ProtocolVersion) + "."
+	return fmt.Sprintf("%s\nCheck that it is a BetterShell plugin of protocol version %d.", reason, protocol.Handshake.ProtocolVersion)
 }
 
 // stop asks the plugin to end, kills it if it does not, and returns when it is gone.
@@ -142,27 +138,4 @@ func (p *process) stop() {
 	watchdog := time.AfterFunc(stopTimeout, func() { _ = p.Kill(context.Background()) })
 	defer watchdog.Stop()
 	p.client.Kill()
-}
-
-// A startGuard kills a plugin whose launch is cancelled or takes too long, which ends each of go-plugin's waits.
-type startGuard struct {
-	*child
-	ctx context.Context
-	// disarm reports whether the plugin was spared.
-	disarm func() bool
-}
-
-func (g *startGuard) Start(ctx context.Context) error {
-	if err := g.child.Start(ctx); err != nil {
-		return err
-	}
-	g.disarm = context.AfterFunc(g.ctx, func() {
-		select {
-		case <-g.exited: // Its id may be another's by now.
-		default:
-			killGroup(g.cmd.Process.Pid)
-			_ = g.Kill(ctx)
-		}
-	})
-	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -26,7 +27,6 @@ type role interface {
 type run[R role] struct {
 	*process
 	role    R
-	name    string
 	applied atomic.Pointer[revision]
 	// lose retires the run and has its process stopped. It returns when the run is retired, whoever called first.
 	lose func()
@@ -57,14 +57,17 @@ func (r *run[R]) died(err error) bool {
 type supervisor[R role] struct {
 	host    *Host
 	program program
-	newRole func(*run[R]) R
+	// adopt gives a new run its role.
+	adopt func(*run[R])
+	// patience is how long the plugin has to take its settings.
+	patience time.Duration
 	// turn is held to launch or configure. Unlike a mutex, the wait for it can be cancelled.
 	turn    chan struct{}
 	current atomic.Pointer[run[R]]
 }
 
-func newSupervisor[R role](h *Host, p program, newRole func(*run[R]) R) *supervisor[R] {
-	return &supervisor[R]{host: h, program: p, newRole: newRole, turn: make(chan struct{}, 1)}
+func newSupervisor[R role](h *Host, p program, adopt func(*run[R]), patience time.Duration) *supervisor[R] {
+	return &supervisor[R]{host: h, program: p, adopt: adopt, patience: patience, turn: make(chan struct{}, 1)}
 }
 
 // running returns the current run, or nil if there is none alive.
@@ -128,15 +131,12 @@ func (s *supervisor[R]) launch(ctx context.Context) (*run[R], error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &run[R]{process: proc, name: s.program.name, lost: make(chan struct{})}
-	assigned := make(chan struct{})
+	r := &run[R]{process: proc, lost: make(chan struct{})}
 	r.lose = sync.OnceFunc(func() {
-		<-assigned
 		close(r.lost)
 		r.role.retire()
 	})
-	r.role = s.newRole(r)
-	close(assigned)
+	s.adopt(r)
 	s.host.runs.Go(func() {
 		select {
 		case <-r.exited:
@@ -151,27 +151,27 @@ func (s *supervisor[R]) launch(ctx context.Context) (*run[R], error) {
 }
 
 func (s *supervisor[R]) send(ctx context.Context, r *run[R], settings []byte) error {
-	timeout := s.host.config.StartTimeout
-	if r.name == protocol.ToolsName {
-		timeout *= 3 // It waits for the terminal to start and to take the same settings.
-	}
-	bounded, cancel := context.WithTimeout(ctx, timeout)
+	// Unlike a deadline, this is not passed on, so the plugin's own failure cannot race with it.
+	bounded, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer time.AfterFunc(s.patience, cancel).Stop()
 	err := r.role.configure(bounded, settings)
+	name, why := s.program.name, status.Convert(err).Message()
 	switch {
 	case err == nil || protocol.AsError(err) != nil:
 		return err
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case bounded.Err() != nil:
+		why = "it did not answer within " + s.patience.String()
 	case status.Code(err) == codes.Unimplemented:
-		r.lose()
-		return protocol.ProviderLost.Errorf("%s is a plugin, but not a %s provider: %s", r.Name(), r.name, status.Convert(err).Message())
-	case r.died(err) || r.applied.Load() == nil:
-		r.lose()
-		return protocol.ProviderLost.Errorf("the %s provider %s did not take its settings: %s", r.name, r.Name(), status.Convert(err).Message())
-	default:
-		return protocol.ConfigInvalid.Errorf("the %s provider did not take the settings: %s", r.name, status.Convert(err).Message())
+		why = "it is a plugin, but not a " + name + " provider"
 	}
+	if r.died(err) || r.applied.Load() == nil {
+		r.lose()
+		return protocol.ProviderLost.Errorf("cannot configure the %s provider %s: %s", name, r.Name(), why)
+	}
+	return protocol.ConfigInvalid.Errorf("the %s provider did not take the settings: %s", name, why)
 }
 
 // close returns once no launch is under way. The host is closed, so none follows.

@@ -24,19 +24,19 @@ type terminalRole struct {
 	ledger *ledger
 }
 
-func (h *Host) newTerminalRole(r *run[*terminalRole]) *terminalRole {
+func (h *Host) adoptTerminal(r *run[*terminalRole]) {
 	socketdir.Remove(r.socketDir)
 	if h.terminal.current.Load() != nil {
 		// The tools' definitions come from the provider's description, which may differ now.
 		h.reapply()
 	}
 	t := &terminalRole{run: r, client: terminalv1.NewTerminalClient(r.conn), ledger: newLedger(h.events.add)}
+	r.role = t
 	h.runs.Go(func() {
 		if err := t.watch(h.open); !t.died(err) && h.open.Err() == nil {
 			h.config.Logger.Error("the terminal provider sends no more events", "error", err)
 		}
 	})
-	return t
 }
 
 func (t *terminalRole) configure(ctx context.Context, settings []byte) error {

@@ -29,10 +29,10 @@ type toolsRole struct {
 	forwarded atomic.Uint64
 }
 
-func (h *Host) newToolsRole(r *run[*toolsRole]) *toolsRole {
+func (h *Host) adoptTools(r *run[*toolsRole]) {
 	t := &toolsRole{host: h, run: r, client: r.dispensed.(*protocol.ToolsClient)}
 	t.brokering, t.endBroker = context.WithCancel(context.Background())
-	return t
+	r.role = t
 }
 
 func (t *toolsRole) configure(ctx context.Context, settings []byte) error {

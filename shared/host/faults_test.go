@@ -1,0 +1,154 @@
+package host_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"go.uber.org/goleak"
+	"google.golang.org/grpc"
+
+	"github.com/bettershell-go/bettershell/shared/host"
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	toolsv1 "github.com/bettershell-go/bettershell/shared/proto/tools/v1"
+	"github.com/bettershell-go/bettershell/shared/protocol"
+	"github.com/bettershell-go/bettershell/shared/settings"
+)
+
+// The test binary is a faulty provider when this variable names the fault.
+const faultVariable = "TEST_PROVIDER_FAULT"
+
+func misbehave(fault string) {
+	switch fault {
+	case "exits":
+		fmt.Fprintln(os.Stderr, "cannot reach the build server")
+		os.Exit(3)
+	case "chatters":
+		for {
+			fmt.Println("hello, world")
+		}
+	case "hangs":
+		time.Sleep(time.Hour)
+	case "listens nowhere":
+		fmt.Println("1|1|unix|" + filepath.Join(os.Getenv(plugin.EnvUnixSocketDir), "none") + "|grpc|")
+		time.Sleep(time.Hour)
+	case "is newer":
+		plugin.Serve(&plugin.ServeConfig{
+			HandshakeConfig: protocol.Handshake, GRPCServer: protocol.NewServer,
+			VersionedPlugins: map[int]plugin.PluginSet{99: {}},
+		})
+	default:
+		protocol.ServeTerminal(func(hclog.Logger) (terminalv1.TerminalServer, error) { return &fake{fault: fault}, nil })
+	}
+}
+
+type fake struct {
+	terminalv1.UnimplementedTerminalServer
+	fault string
+}
+
+func (f *fake) Configure(ctx context.Context, _ *terminalv1.ConfigureRequest) (*terminalv1.Description, error) {
+	if f.fault == "never takes settings" {
+		<-ctx.Done()
+	}
+	return f.Describe(ctx, nil)
+}
+
+// Describe offers a profile that differs in each run.
+func (*fake) Describe(context.Context, *terminalv1.DescribeRequest) (*terminalv1.Description, error) {
+	name := fmt.Sprint("shell", os.Getpid())
+	profile := &terminalv1.Profile{Name: name, Dialect: terminalv1.Dialect_DIALECT_BASH, AllowsSingle: true, AllowsSession: true}
+	return &terminalv1.Description{Instance: name, DefaultProfile: name, Profiles: []*terminalv1.Profile{profile}}, nil
+}
+
+func (*fake) Exec(context.Context, *terminalv1.ExecRequest) (*terminalv1.Report, error) {
+	return nil, protocol.ProviderLost.Errorf("the link is down")
+}
+
+func (*fake) Watch(_ *terminalv1.WatchRequest, stream grpc.ServerStreamingServer[terminalv1.Event]) error {
+	<-stream.Context().Done()
+	return nil
+}
+
+func faulty(fault string) host.Config {
+	self, _ := os.Executable()
+	return host.Config{Terminal: []string{self}, Env: append(os.Environ(), faultVariable+"="+fault), StartTimeout: time.Minute}
+}
+
+func TestStartExplainsItsFailure(t *testing.T) {
+	impatient := func(fault string) host.Config {
+		config := faulty(fault)
+		config.StartTimeout = 2 * time.Second
+		return config
+	}
+	for want, config := range map[string]host.Config{
+		"exit status 3 before the plugin handshake\nIts stderr:\ncannot reach the build server": faulty("exits"),
+		"hello, world":                faulty("chatters"),
+		"Plugin version: 99":          faulty("is newer"),
+		"connection error":            faulty("listens nowhere"),
+		"did not answer within 2s":    impatient("hangs"),
+		"within 2s":                   impatient("never takes settings"),
+		"not a terminal provider":     {Terminal: []string{"bettershell-tools"}, StartTimeout: time.Minute},
+		"not a tools provider":        {Tools: "bettershell-terminal", StartTimeout: time.Minute},
+		"no-such-provider is neither": {Terminal: []string{"no-such-provider"}},
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			h, err := host.Start(t.Context(), config)
+			if err == nil {
+				h.Close()
+			}
+			if protocol.CodeOf(err) != protocol.ProviderLost || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
+
+func TestProviderThatReportsItselfLostIsReplaced(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	h, err := host.Start(t.Context(), faulty("loses its link"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer h.Close()
+	first, _ := h.Pids()
+	response, err := h.Call(t.Context(), &toolsv1.CallRequest{
+		Owner: "o", Permission: toolsv1.Permission_PERMISSION_UNCONFINED, Tool: "shell_execute", ArgumentsJson: []byte(`{"command": "true"}`),
+	})
+	if got := string(response.GetErrorJson()); err != nil || !strings.Contains(got, "PROVIDER_LOST") || !strings.Contains(got, "the link is down") {
+		t.Errorf("got %v and %v, want the provider's own message", response, err)
+	}
+	tools, err := h.ListTools(t.Context())
+	second, _ := h.Pids()
+	if err != nil || second == first || !strings.Contains(tools.GetLimits(), fmt.Sprint("shell", second)) {
+		t.Errorf("provider %d was followed by %d, but the tools say %q; error: %v", first, second, tools.GetLimits(), err)
+	}
+}
+
+func TestClosedHostStartsNothing(t *testing.T) {
+	h, err := host.Start(t.Context(), faulty("none"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	h.Close()
+	h.Close()
+	for range h.Notices(t.Context()) {
+		t.Error("a closed host gave a notice")
+	}
+	_, listErr := h.ListTools(t.Context())
+	for _, err := range []error{listErr, h.Configure(t.Context(), settings.Default())} {
+		if err == nil || err.Error() != "the host is closed" {
+			t.Errorf("got %v", err)
+		}
+	}
+	if terminal, tools := h.Pids(); terminal != 0 || tools != 0 {
+		t.Errorf("plugins %d and %d are running", terminal, tools)
+	}
+}
