@@ -22,9 +22,20 @@ func shorten(value string) string {
 	return strings.ToValidUTF8(value[:quotedBytes], "") + "..."
 }
 
-// Nearest returns the name that a wrong one most likely means. Of equals, the first wins.
-func Nearest(wrong string, names []string) string {
+// habits are the names that models learn from other shell tools, folded, where ours is spelt nothing like them.
+var habits = map[string]string{
+	"workdir": "cwd", "dir": "cwd", "directory": "cwd", "workingdirectory": "cwd",
+	"background": "run_mode", "runinbackground": "run_mode", "isbackground": "run_mode",
+	"input": "text", "chars": "text", "data": "text",
+	"sessionid": "session_name", "action": "operation",
+}
+
+// nearest returns the name that a wrong one most likely means. Of equals, the first wins.
+func nearest(wrong string, names []string) string {
 	wrong = fold(shorten(wrong))
+	if slices.Contains(names, habits[wrong]) {
+		return habits[wrong]
+	}
 	return slices.MinFunc(names, func(a, b string) int {
 		return cmp.Compare(distance(wrong, fold(a)), distance(wrong, fold(b)))
 	})

@@ -17,7 +17,7 @@ import (
 func Parse(params []Param, arguments []byte) (Values, error) {
 	var given map[string]json.RawMessage
 	if len(bytes.TrimSpace(arguments)) > 0 && json.Unmarshal(arguments, &given) != nil {
-		return Values{}, Refuse("The arguments must be one JSON object, not %s.", shorten(string(arguments)))
+		return Values{}, Refuse("the arguments must be one JSON object, not %s", shorten(string(arguments)))
 	}
 	values := Values{params: params, given: make(map[string]any, len(given))}
 	for _, p := range params {
@@ -40,7 +40,7 @@ func Parse(params []Param, arguments []byte) (Values, error) {
 	}
 	for _, p := range params {
 		if p.Required && !values.Has(p.Name) {
-			return Values{}, Refuse("%s is missing or empty. Give %s.", p.Name, p.wants())
+			return Values{}, Refuse("%s is missing or empty; give %s", p.Name, p.wants())
 		}
 	}
 	return values, nil
@@ -56,8 +56,8 @@ func unknown(name string, params []Param) error {
 	for i, p := range params {
 		names[i] = p.Name
 	}
-	return Refuse("Unknown argument %s. Did you mean %s? This tool takes: %s.",
-		Quote(name), Nearest(name, names), strings.Join(names, ", "))
+	return Refuse("unknown argument %s; the nearest valid name is %s. This tool takes: %s",
+		Quote(name), nearest(name, names), strings.Join(names, ", "))
 }
 
 // decode returns nil for an empty list or object.
@@ -89,7 +89,7 @@ func (p Param) decode(raw json.RawMessage) (any, error) {
 			return unlessEmpty(env, len(env)), err
 		}
 	}
-	return nil, Refuse("%s must be %s, not %s.", p.Name, p.wants(), shorten(string(raw)))
+	return nil, Refuse("%s must be %s, not %s", p.Name, p.wants(), shorten(string(raw)))
 }
 
 func unlessEmpty(value any, length int) any {
@@ -117,7 +117,7 @@ func environment(object map[string]json.RawMessage) (map[string]string, error) {
 	for _, name := range slices.Sorted(maps.Keys(object)) {
 		var value *string
 		if json.Unmarshal(object[name], &value) != nil || value == nil {
-			return nil, protocol.EnvironmentInvalid.Errorf("In env, the value of %s must be a string, not %s. Put it in quotes.",
+			return nil, protocol.EnvironmentInvalid.Errorf("in env, the value of %s must be a string, not %s; put it in quotes",
 				Quote(name), shorten(string(object[name])))
 		}
 		env[name] = *value

@@ -30,7 +30,6 @@ type Param struct {
 	// Enum lists the values of a String that takes only those.
 	Enum []string
 	// Default is a string, an int64 or a bool. The schema shows it, so models send it as padding.
-	// A Bool without one defaults to false.
 	Default any
 }
 

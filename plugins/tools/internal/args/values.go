@@ -17,15 +17,16 @@ func (v Values) Has(name string) bool {
 	return ok
 }
 
-// Says reports whether the argument was given, and not at its default.
+// Says reports whether the argument was given, and is not what a model pads a call with:
+// its default or, where it has none, false or 0.
 func (v Values) Says(name string) bool {
 	value, ok := v.given[name]
 	if !ok {
 		return false
 	}
 	p := v.params[slices.IndexFunc(v.params, func(p Param) bool { return p.Name == name })]
-	if p.Type == Bool && p.Default == nil {
-		return value == true
+	if p.Default == nil {
+		return value != false && value != int64(0)
 	}
 	return value != p.Default
 }
@@ -59,13 +60,11 @@ func get[T any](v Values, name string) T {
 }
 
 // Only refuses any argument that says something and is neither required nor listed.
-// A count with no default is padded with 0, which asks nothing of an operation that has no use for it.
 // The use completes "does not go with", as in `operation "list"`.
 func (v Values) Only(use string, allowed ...string) error {
 	for _, p := range v.params {
-		zero := p.Default == nil && v.given[p.Name] == int64(0)
-		if !p.Required && v.Says(p.Name) && !zero && !slices.Contains(allowed, p.Name) {
-			return Refuse("%s does not go with %s, which takes: %s. Leave it out.", p.Name, use, strings.Join(allowed, ", "))
+		if !p.Required && v.Says(p.Name) && !slices.Contains(allowed, p.Name) {
+			return Refuse("%s does not go with %s, which takes: %s; leave it out", p.Name, use, strings.Join(allowed, ", "))
 		}
 	}
 	return nil

@@ -58,8 +58,8 @@ func Encode(names []string, applicationCursor bool) ([]byte, error) {
 	for _, name := range names {
 		sent, ok := encode(name, applicationCursor)
 		if !ok {
-			return nil, args.Refuse("Unknown key %s; nothing was sent. A key is one character, a byte such as 0x1b, or one of %s, "+
-				"with modifiers as in C-c, M-x or S-Up. Send words as text.", args.Quote(name), Names)
+			return nil, args.Refuse("unknown key %s, so nothing was sent; a key is one character, a byte such as 0x1b, or one of %s, "+
+				"with modifiers as in C-c, M-x or S-Up; send words as text", args.Quote(name), Names)
 		}
 		out = append(out, sent...)
 	}

@@ -65,7 +65,7 @@ func (c *call) run(ctx context.Context) (reply, error) {
 		for _, t := range c.tools {
 			names = append(names, t.name)
 		}
-		return reply{}, args.Refuse("There is no tool %s. The tools are: %s.", args.Quote(c.request.Tool), strings.Join(names, ", "))
+		return reply{}, args.Refuse("there is no tool %s; the tools are: %s", args.Quote(c.request.Tool), strings.Join(names, ", "))
 	}
 	var err error
 	if c.args, err = args.Parse(c.tools[i].params, c.request.ArgumentsJson); err != nil {
@@ -85,10 +85,10 @@ func (c *call) target() (*terminalv1.Target, error) {
 	}
 	switch {
 	case t.TaskId != "" && (t.SessionName != "" || t.CommandId != ""):
-		return nil, args.Refuse("task_id %s names a single command, which has no session_name or command_id. Give one or the other.",
+		return nil, args.Refuse("task_id %s names a single command, which has no session_name or command_id; give one or the other",
 			args.Quote(t.TaskId))
 	case t.TaskId == "" && t.SessionName == "":
-		return nil, protocol.SessionNameRequired.Errorf(`Give session_name or task_id. Operation "list" of shell_session shows both.`)
+		return nil, protocol.SessionNameRequired.Errorf(`give session_name or task_id; operation "list" of shell_session shows both`)
 	}
 	return t, nil
 }
@@ -100,8 +100,8 @@ func coded(err error) *protocol.Error {
 	}
 	return &protocol.Error{
 		Code: protocol.ProviderLost,
-		Message: "The terminal provider did not answer (" + status.Convert(err).Message() + "). " +
-			"Its sessions may be gone: list them, and check whether the command ran before you repeat it.",
+		Message: "the terminal provider did not answer (" + status.Convert(err).Message() + "), so its sessions may be gone; " +
+			"list them, and check whether the command ran before you repeat it",
 	}
 }
 

@@ -120,24 +120,24 @@ func (c *call) checkMode() error {
 	session := a.Text("session_name")
 	switch {
 	case session == "" && a.Text("mode") == "execute":
-		return protocol.SessionNameRequired.Errorf(`Mode "execute" needs a session_name. Create one with shell_session, or use mode "single".`)
+		return protocol.SessionNameRequired.Errorf(`mode "execute" needs a session_name; create one with shell_session, or use mode "single"`)
 	case session == "":
 		return nil
 	case a.Text("mode") == "single":
-		return args.Refuse(`Mode "single" runs a fresh process, so it takes no session_name. Leave mode out to run in session %s.`,
+		return args.Refuse(`mode "single" runs a fresh process, so it takes no session_name; leave mode out to run in session %s`,
 			args.Quote(session))
 	case a.Has("shell_profile"):
-		return protocol.SessionProfileNotAllowed.Errorf("Session %s keeps the profile that it was created with. Leave out shell_profile %s.",
+		return protocol.SessionProfileNotAllowed.Errorf("session %s keeps the profile that it was created with; leave out shell_profile %s",
 			args.Quote(session), args.Quote(a.Text("shell_profile")))
 	}
 	for _, singleOnly := range []struct{ name, instead string }{
-		{"cwd", "In a session, cd in the command"},
-		{"env", "In a session, set variables in the command"},
-		{"pty", "A session has a terminal already"},
-		{"open_stdin", "A session takes input already"},
+		{"cwd", "in a session, cd in the command"},
+		{"env", "in a session, set variables in the command"},
+		{"pty", "a session has a terminal already"},
+		{"open_stdin", "a session takes input already"},
 	} {
 		if a.Says(singleOnly.name) {
-			return args.Refuse("%s is for a single command, and does not go with session_name. %s.", singleOnly.name, singleOnly.instead)
+			return args.Refuse("%s is for a single command, and does not go with session_name; %s", singleOnly.name, singleOnly.instead)
 		}
 	}
 	return nil

@@ -105,6 +105,12 @@ func TestErrorsFitAndHaveACode(t *testing.T) {
 	}
 }
 
+func TestUnknownToolIsAnErrorThatNamesTheTools(t *testing.T) {
+	if got := string(use(t, serve(t, &stub{}, "{}"), 0, "shell", "{}")); !strings.Contains(got, "shell_execute, shell_write") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestNoticesFit(t *testing.T) {
 	c := serve(t, &stub{}, "{}").current.Load()
 	notice := c.notice(&terminalv1.Event{Kind: &terminalv1.Event_Finished{Finished: costlyCommand(1)}})

@@ -58,8 +58,9 @@ func (c *config) history(ctx context.Context, owner string) (history, error) {
 	if err != nil {
 		return history{}, err
 	}
+	// The longer excerpt shows where its last lines start.
 	recent, err := c.terminal.ListCommands(ctx, &terminalv1.ListCommandsRequest{
-		Owner: owner, NewestFirst: true, Limit: historyCommands, ExcerptBytes: historyTextBytes,
+		Owner: owner, NewestFirst: true, Limit: historyCommands, ExcerptBytes: 2 * historyTextBytes,
 	})
 	slices.Reverse(recent.GetCommands())
 	return history{sessions.Sessions, live, recent.GetCommands()}, err
@@ -99,7 +100,7 @@ func (h history) text(room int) string {
 func writeCommand(b *strings.Builder, command *terminalv1.Command, room int) {
 	fmt.Fprintf(b, "- %s %s, in %s: %s, %s\n", startTime(command), idsOf(command.Target).label(),
 		quotedPath(command.Cwd, room), oneLine(string(command.Text), room), outcome(command))
-	if tail := last(string(command.Excerpt), room); strings.TrimSpace(tail) != "" {
+	if tail := lastLines(string(command.Excerpt), room); strings.TrimSpace(tail) != "" {
 		label := "output"
 		if int64(len(tail)) < command.OutputLength {
 			label = "output ends"

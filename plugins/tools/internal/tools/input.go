@@ -37,11 +37,11 @@ func inputOf(a args.Values) (input, error) {
 		// An empty answer, which takes a prompt's default.
 		return input{kind: "control", text: "ENTER"}, nil
 	case len(given) == 0:
-		return input{}, args.Refuse("There is nothing to write. Give one of text, control, keys or paste.")
+		return input{}, args.Refuse("there is nothing to write; give one of text, control, keys or paste")
 	case len(given) > 1:
-		return input{}, args.Refuse("%s cannot go in one write. Give exactly one; submit adds Enter to text or paste.", strings.Join(given, " and "))
+		return input{}, args.Refuse("%s cannot go in one write; give exactly one (submit adds Enter to text or paste)", strings.Join(given, " and "))
 	case submit && (given[0] == "control" || given[0] == "keys"):
-		return input{}, args.Refuse("submit goes with text or paste, not with %s. Leave it out; keys can end with Enter.", given[0])
+		return input{}, args.Refuse("submit goes with text or paste, not with %s; leave it out, or end the keys with Enter", given[0])
 	}
 	return input{kind: given[0], text: a.Text(given[0]), keys: a.List("keys"), submit: submit}, nil
 }
@@ -64,8 +64,8 @@ func (in input) fill(req *terminalv1.WriteRequest) (func(*terminalv1.Receiver) (
 func (in input) encode(to *terminalv1.Receiver) ([]byte, error) {
 	if in.kind == "keys" {
 		if !to.GetTerminal() {
-			return nil, args.Refuse("This command reads a pipe, which has no keys; nothing was sent. " +
-				"Use text or control, or start the command with pty: true.")
+			return nil, args.Refuse("this command reads a pipe, which has no keys, so nothing was sent; " +
+				"use text or control, or start the command with pty: true")
 		}
 		return keys.Encode(in.keys, to.ApplicationCursorKeys)
 	}
@@ -87,16 +87,16 @@ func (in input) encode(to *terminalv1.Receiver) ([]byte, error) {
 
 // command returns the command that the input spells at an idle session, or "" if it does nothing there.
 func (in input) command(session string) (string, error) {
-	const idle = "Session %s is idle, so no program is there to read %s; nothing was sent. "
+	const idle = "session %s is idle, so no program is there to read %s, and nothing was sent; "
 	switch in.kind {
 	case "control":
 		return "", nil
 	case "keys", "paste":
-		return "", args.Refuse(idle+"Run a command with shell_execute.", args.Quote(session), in.kind)
+		return "", args.Refuse(idle+"run a command with shell_execute", args.Quote(session), in.kind)
 	}
 	lines, whole := strings.CutSuffix(strings.ReplaceAll(keys.Type(in.text), "\r", "\n"), "\n")
 	if !whole && !in.submit {
-		return "", args.Refuse(idle+"To run it as a command, use shell_execute or add submit: true.", args.Quote(session), "an unfinished line")
+		return "", args.Refuse(idle+"to run it as a command, use shell_execute or add submit: true", args.Quote(session), "an unfinished line")
 	}
 	if strings.TrimSpace(lines) == "" {
 		return "", nil

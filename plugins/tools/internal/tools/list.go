@@ -89,15 +89,15 @@ func (c *call) listing(scope string) (*listing, error) {
 		l.limit = c.args.Count("limit")
 	}
 	if l.limit == 0 {
-		return nil, args.Refuse("limit is 0. Give 1 to %d, or leave it out.", pageItems)
+		return nil, args.Refuse("limit is 0; give 1 to %d, or leave it out", pageItems)
 	}
 	if l.limit > pageItems {
-		return nil, protocol.OutputLimitExceeded.Errorf("limit is %d, above the %d that a page holds. Go on with list_cursor.", l.limit, pageItems)
+		return nil, protocol.OutputLimitExceeded.Errorf("limit is %d, above the %d that a page holds; go on with list_cursor", l.limit, pageItems)
 	}
 	if token := c.args.Text("list_cursor"); token != "" {
 		var ok bool
 		if l.after, ok = cursor.Decode(token, c.owner, scope); !ok {
-			return nil, protocol.InvalidCursor.Errorf("%s is not a cursor of this list. Use its last page's next_cursor, or start without one.",
+			return nil, protocol.InvalidCursor.Errorf("%s is not a cursor of this list; use its last page's next_cursor, or start without one",
 				args.Quote(token))
 		}
 	}

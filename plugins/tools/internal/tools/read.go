@@ -45,16 +45,19 @@ func (c *config) readTool() tool {
 	}
 }
 
-// readModes gives each read_mode its view and the arguments that only it takes.
-var readModes = map[string]struct {
-	view terminalv1.View
-	args []string
-}{
-	"full":        {terminalv1.View_VIEW_FULL, nil},
-	"incremental": {terminalv1.View_VIEW_INCREMENTAL, []string{"cursor", "offset"}},
-	"unread":      {terminalv1.View_VIEW_UNREAD, nil},
-	"lines":       {terminalv1.View_VIEW_LINES, []string{"line_offset", "line_limit"}},
-	"search":      {terminalv1.View_VIEW_SEARCH, []string{"pattern", "context"}},
+var views = map[string]terminalv1.View{
+	"full":        terminalv1.View_VIEW_FULL,
+	"incremental": terminalv1.View_VIEW_INCREMENTAL,
+	"unread":      terminalv1.View_VIEW_UNREAD,
+	"lines":       terminalv1.View_VIEW_LINES,
+	"search":      terminalv1.View_VIEW_SEARCH,
+}
+
+// modeArguments are those that only one read_mode takes.
+var modeArguments = []struct{ name, mode string }{
+	{"cursor", "incremental"}, {"offset", "incremental"},
+	{"line_offset", "lines"}, {"line_limit", "lines"},
+	{"pattern", "search"}, {"context", "search"},
 }
 
 type readResult struct {
@@ -109,15 +112,24 @@ func (c *call) readMode() string {
 	}
 }
 
+func (c *call) checkReadMode(mode string) error {
+	allowed := []string{"session_name", "command_id", "task_id", "read_mode", "wait_ms", "wait_for", "max_output_bytes"}
+	for _, argument := range modeArguments {
+		if argument.mode != mode && c.args.Says(argument.name) {
+			return args.Refuse("%s is for read_mode %q, not %q; change read_mode, or leave it out", argument.name, argument.mode, mode)
+		}
+		allowed = append(allowed, argument.name)
+	}
+	if mode == "search" && !c.args.Has("pattern") {
+		return args.Refuse(`read_mode "search" needs a pattern; give a regular expression, such as "error|FAIL"`)
+	}
+	return c.args.Only(`operation "command"`, allowed...)
+}
+
 func (c *call) readRequest(mode string) (*terminalv1.ReadRequest, error) {
 	a := c.args
-	allowed := append([]string{"session_name", "command_id", "task_id", "read_mode", "wait_ms", "wait_for", "max_output_bytes"},
-		readModes[mode].args...)
-	if err := a.Only(fmt.Sprintf("operation \"command\" and read_mode %q", mode), allowed...); err != nil {
+	if err := c.checkReadMode(mode); err != nil {
 		return nil, err
-	}
-	if mode == "search" && !a.Has("pattern") {
-		return nil, args.Refuse(`read_mode "search" needs a pattern. Give a regular expression, such as "error|FAIL".`)
 	}
 	target, err := c.target()
 	if err != nil {
@@ -126,7 +138,7 @@ func (c *call) readRequest(mode string) (*terminalv1.ReadRequest, error) {
 	req := &terminalv1.ReadRequest{
 		Owner:          c.owner,
 		Target:         target,
-		View:           readModes[mode].view,
+		View:           views[mode],
 		Offset:         a.Count("offset"),
 		Pattern:        a.Text("pattern"),
 		Context:        a.Count("context"),
@@ -141,11 +153,11 @@ func (c *call) readRequest(mode string) (*terminalv1.ReadRequest, error) {
 		return req, nil
 	}
 	if a.Says("offset") {
-		return nil, args.Refuse("cursor and offset both say where to start. Give one of them.")
+		return nil, args.Refuse("cursor and offset both say where to start; give one of them")
 	}
 	at, ok := cursor.Decode(a.Text("cursor"), c.owner, outputScope)
 	if !ok {
-		return nil, protocol.InvalidCursor.Errorf("%s is not a cursor into your output. Use this command's next_cursor as it was given, or an offset.",
+		return nil, protocol.InvalidCursor.Errorf("%s is not a cursor into your output; use this command's next_cursor as it was given, or an offset",
 			args.Quote(a.Text("cursor")))
 	}
 	req.Uid, req.Offset = at.Subject, int64(at.Position)

@@ -72,7 +72,7 @@ func (s *server) config() (*config, error) {
 	if c := s.current.Load(); c != nil {
 		return c, nil
 	}
-	return nil, protocol.ConfigInvalid.Errorf("The tools plugin has no terminal yet. Call Configure first, with a terminal_broker_id.")
+	return nil, protocol.ConfigInvalid.Errorf("the tools plugin has no terminal yet; call Configure first, with a terminal_broker_id")
 }
 
 func (s *server) Rules(_ context.Context, req *toolsv1.RulesRequest) (*toolsv1.RulesResponse, error) {

@@ -83,7 +83,7 @@ func (c *call) session(ctx context.Context) (reply, error) {
 
 func (c *call) create(ctx context.Context) (reply, error) {
 	if !c.args.Has("session_name") {
-		return reply{}, protocol.SessionNameRequired.Errorf(`A new session needs a session_name, such as "main".`)
+		return reply{}, protocol.SessionNameRequired.Errorf(`a new session needs a session_name, such as "main"`)
 	}
 	session, err := c.gate.OpenSession(ctx, c.request, &terminalv1.OpenSessionRequest{
 		Owner:       c.owner,
@@ -155,7 +155,7 @@ func (c *call) delete(ctx context.Context) (reply, error) {
 func (c *call) clear(ctx context.Context) (reply, error) {
 	task := c.args.Text("task_id")
 	if task == "" {
-		return reply{}, args.Refuse(`Operation "clear" needs the task_id of a finished task. Operation "list" shows the tasks.`)
+		return reply{}, args.Refuse(`operation "clear" needs the task_id of a finished task; operation "list" shows the tasks`)
 	}
 	forgotten, err := c.terminal.Forget(ctx, &terminalv1.ForgetRequest{Owner: c.owner, TaskId: task})
 	return fixed(sessionResult{Operation: "clear", ids: ids{TaskID: task}, Status: "cleared"}, forgotten.GetCommand()), err
@@ -167,7 +167,7 @@ func (c *call) resize(ctx context.Context) (reply, error) {
 		return reply{}, err
 	}
 	if !c.args.Has("rows") || !c.args.Has("cols") {
-		return reply{}, args.Refuse(`Operation "resize" needs both rows and cols, each from 1 to 1000.`)
+		return reply{}, args.Refuse(`operation "resize" needs both rows and cols, each from 1 to 1000`)
 	}
 	rows, cols := c.args.Count("rows"), c.args.Count("cols")
 	_, err = c.terminal.Resize(ctx, &terminalv1.ResizeRequest{Owner: c.owner, Target: target, Rows: rows, Cols: cols})

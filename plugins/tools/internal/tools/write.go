@@ -58,6 +58,7 @@ type writeResult struct {
 	Truncated    bool    `json:"truncated"`
 	More         bool    `json:"more"`
 	OutputLength int64   `json:"output_length,omitempty"`
+	NextCursor   string  `json:"next_cursor,omitempty"`
 	extras
 	// WaitExpired is told only of a wait_for: any other wait is expected to run out.
 	WaitExpired bool   `json:"wait_expired,omitempty"`
@@ -161,7 +162,7 @@ func (c *call) writeReply(req *terminalv1.WriteRequest, report *terminalv1.Repor
 		}
 		r.Output, r.Truncated = &shown.text, shown.truncated
 		if shown.truncated {
-			r.OutputLength = command.GetOutputLength()
+			r.OutputLength, r.NextCursor = command.GetOutputLength(), c.cursorAt(command, shown.end)
 		}
 		return r
 	}, command}
