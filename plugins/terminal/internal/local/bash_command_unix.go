@@ -37,6 +37,7 @@ type bashCommand struct {
 	output    io.Writer
 	flush     func()
 	restarted bool
+	watched   bool
 
 	// asked has a value when one of the flags below has been set.
 	asked                                    chan struct{}
@@ -63,6 +64,9 @@ func (c *bashCommand) send(command string, output io.Writer) {
 	c.since = platform.Now()
 	s.terminal.Reset()
 	lines := bashCommandLines(s.markers.begin(c.output), s.lastCode, command)
+	if c.watched = mayReplaceShell(command); c.watched {
+		lines = append([]byte(bashWatchLine), lines...)
+	}
 	if n := c.bash.control.Offer(lines); n < len(lines) {
 		go func() { _, _ = c.bash.control.Write(c.running, lines[n:]) }() // If bash dies, Wait sees that.
 	}
@@ -150,6 +154,9 @@ func (c *bashCommand) signal(hard bool) {
 
 func (c *bashCommand) finish(turn turn) provider.Exit {
 	c.shell.state.compact()
+	if c.watched {
+		c.bash.control.Offer([]byte(bashUnwatchLine))
+	}
 	c.bash.control.Offer([]byte(bashSaveLine)) // While the result travels.
 	if !turn.ownEnd {
 		turn.code = 128 + int(syscall.SIGINT) // Only an interrupt loses the marker.

@@ -2,7 +2,9 @@ package local
 
 import (
 	_ "embed"
+	"regexp"
 	"strconv"
+	"strings"
 )
 
 //go:embed session.bash
@@ -11,7 +13,19 @@ var bashStartup string
 // Descriptors that session.bash relies on. They are high enough to stay clear of scripts, and low enough for ulimit -n 64.
 const bashStateFD = 28
 
-const bashSaveLine = "__bs_save\n"
+const (
+	bashSaveLine    = "__bs_save\n"
+	bashWatchLine   = "__bs_watch\n"
+	bashUnwatchLine = "__bs_unwatch\n"
+)
+
+// Not `docker exec`, and not `exec 3>file`.
+var execOfProgram = regexp.MustCompile(`(^|[\n;&|{)]|\b(then|else|do)\b)[ \t]*exec[ \t]+[^0-9<>{& \t]`)
+
+// mayReplaceShell is a guess. A wrong yes makes the command slower; a wrong no loses what it changed before its exec.
+func mayReplaceShell(command string) bool {
+	return strings.Contains(command, "exec") && execOfProgram.MatchString(command)
+}
 
 // bashCommandLines runs a command as a sourced here-string, with the terminal as its stdin, stdout and stderr.
 // Unlike eval, sourcing keeps a command such as `set -o vi` from corrupting the shell's own input.

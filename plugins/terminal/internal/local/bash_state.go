@@ -46,10 +46,10 @@ func (s *bashState) take() {
 
 var (
 	// Variables that describe one bash process, and must not pass to the next.
-	processVariable = regexp.MustCompile(`(?m)^declare -\S+ (_|__bs_code|BASH|BASHOPTS|BASHPID|BASH_(ALIASES|ARG[CV]0?|CMDS|COMMAND|LINENO|MONOSECONDS|SOURCE|SUBSHELL|VERSINFO|VERSION)|COLUMNS|DIRSTACK|EPOCH(REALTIME|SECONDS)|E?UID|FUNCNAME|GROUPS|HISTCMD|LINENO|LINES|PIPESTATUS|PPID|PWD|S?RANDOM|SECONDS|SHELLOPTS)(=.*)?\n`)
+	processVariable = regexp.MustCompile(`(?m)^declare -\S+ (_|__bs_\w+|BASH|BASHOPTS|BASHPID|BASH_(ALIASES|ARG[CV]0?|CMDS|COMMAND|LINENO|MONOSECONDS|SOURCE|SUBSHELL|VERSINFO|VERSION)|COLUMNS|DIRSTACK|EPOCH(REALTIME|SECONDS)|E?UID|FUNCNAME|GROUPS|HISTCMD|LINENO|LINES|PIPESTATUS|PPID|PWD|S?RANDOM|SECONDS|SHELLOPTS)(=.*)?\n`)
 	optionList      = regexp.MustCompile(`(?m)^declare -\S+ (BASHOPTS|SHELLOPTS)="([a-z0-9_:-]*)"$`)
 	// Options that would end the new shell or upset its input.
-	unsafeOptions = []string{"errexit", "onecmd", "noexec", "emacs", "vi", "history", "histexpand"}
+	unsafeOptions = []string{"errexit", "onecmd", "noexec", "emacs", "vi", "history", "histexpand", "functrace"}
 )
 
 // replay gives the commands that bring a new shell, started with env, to the last saved state.

@@ -77,7 +77,8 @@ func TestNewShellTakesOverTheState(t *testing.T) {
 		{"g() { exit 4; }; g >/dev/null", 4, true},
 		{"set -e; trap : ERR; (exit 5)", 5, true},
 		{"set -eu; : $nothing 2>/dev/null", -1, true},
-		{"exec sh -c 'exit 6'", 6, false},
+		{"exec sh -c 'exit 6'", 6, true},
+		{"if :; then exec sh -c 'exit 6'; fi", 6, true},
 		{"kill -KILL $$", 137, false},
 		{"kill -SEGV $$", 139, false},
 	}
@@ -98,6 +99,16 @@ func TestNewShellTakesOverTheState(t *testing.T) {
 				r.want(showState, 1, shown)
 			})
 		}
+	})
+}
+
+func TestWatchForExecLeavesNoTrace(t *testing.T) {
+	eachBash(t, func(t *testing.T, settings string) {
+		r := newRig(t, settings)
+		before := string(r.run(`echo $-; (exit 5)`).Output.Text)
+		r.want(`echo $? a; echo "$_"; (exec true); false | true; echo ${PIPESTATUS[0]}; false && exec true`, 1, "5 a\na\n1\n")
+		r.want(`echo $-; set -T`, 0, before)
+		r.want(`trap -p DEBUG`, 0, "")
 	})
 }
 

@@ -3,6 +3,7 @@ exec 27>&1 >/dev/null 2>&1; \builtin set +H +o history +o emacs +o vi -E
 # The line above moves the terminal to descriptor 27, so that prompts and traces of this code go nowhere.
 # Descriptor 28 is the file of saved states. All of this stays within what bash 3.2 has.
 \builtin shopt -s execfail
+\builtin history -c
 \builtin unset PROMPT_COMMAND PS0 TMOUT MAILCHECK
 
 # The start marker. It returns the last command's code, so that $? carries over.
@@ -35,7 +36,22 @@ __bs_save() {
   \builtin printf '\000>\000'
 } >&28
 
-\builtin readonly -f __bs_start __bs_end __bs_abort __bs_save
+# No trap runs when exec replaces the shell, so a command that looks set to do that saves just before.
+__bs_watch() {
+  [[ $- == *T* ]] && \builtin return
+  __bs_watching=1
+  \builtin set -T
+  \builtin trap '{ case $BASH_SUBSHELL$BASH_COMMAND in "0exec "*) __bs_save;; esac; } 2>/dev/null' DEBUG
+}
+
+__bs_unwatch() {
+  [[ ${__bs_watching-} ]] || \builtin return
+  \builtin trap - DEBUG
+  \builtin set +T
+  \builtin unset __bs_watching
+}
+
+\builtin readonly -f __bs_start __bs_end __bs_abort __bs_save __bs_watch __bs_unwatch
 
 # Under set -e, a failure ends the command instead of the shell.
 \builtin trap '{ case $SHELLOPTS:$BASH_SUBSHELL in *errexit*:0) __bs_abort $?;; esac; } 2>/dev/null' ERR
