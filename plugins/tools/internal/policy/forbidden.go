@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -91,7 +92,7 @@ func (b ban) matches(c *command) bool {
 		switch {
 		case len(wanted) == 0:
 			return true
-		case c.same(arg.text, wanted[0]), strings.Contains(wanted[0], "/") && c.same(strings.TrimSuffix(arg.text, "/"), strings.TrimSuffix(wanted[0], "/")):
+		case c.same(arg.text, wanted[0]), arg.text != "" && c.same(path.Clean(arg.text), path.Clean(wanted[0])):
 			wanted = wanted[1:]
 		case !isOption(arg.text) && !mayBeValue && !(c.dialect == cmd && strings.HasPrefix(arg.text, "/")):
 			return false

@@ -18,6 +18,8 @@ const (
 	maxErrors = 100
 	// parseCost is the work of starting a parser, in bytes.
 	parseCost = 64
+	// maxPooledBytes keeps a large tree from living on in the parser that made it.
+	maxPooledBytes = 16 << 10
 )
 
 var (
@@ -98,9 +100,17 @@ func errorOffset(err error) int {
 }
 
 // parse supplies up to the given number of missing closing tokens.
-func (r *reader) parse(text string, lang syntax.LangVariant, missing int) (*syntax.File, error) {
+func (r *reader) parse(text string, lang syntax.LangVariant, missing int) (file *syntax.File, err error) {
 	parser := parsers.Get().(*syntax.Parser)
-	defer parsers.Put(parser)
+	defer func() {
+		// The parser panics on a few malformed texts. That must refuse one command, not end the plugin.
+		if recover() != nil {
+			r.giveUp()
+			file, err = nil, errTooComplex
+		} else if len(text) <= maxPooledBytes {
+			parsers.Put(parser)
+		}
+	}()
 	syntax.Variant(lang)(parser)
 	syntax.RecoverErrors(missing)(parser)
 	for r.spend(parseCost) {

@@ -26,7 +26,7 @@ const (
 )
 
 var errTooComplex = protocol.ResourceLimitExceeded.Errorf(
-	"the command is nested too deeply to be checked, so nothing ran. Split it into simpler commands")
+	"the command is too deeply nested or too malformed to be checked, so nothing ran. Split it into simpler commands")
 
 // A Script is what a command's text says will happen, flattened.
 type Script struct {
@@ -143,7 +143,7 @@ func (r *reader) obscure(reason string) {
 
 func (r *reader) giveUp() {
 	r.tooComplex = true
-	r.obscure("it is nested too deeply to be checked")
+	r.obscure("it is too complex to be checked")
 }
 
 // enter goes one level deeper, unless a limit has been reached.

@@ -5,12 +5,16 @@ import (
 	"strings"
 )
 
+const onlyPlain = "it is not one plain command, as PowerShell and cmd text must be"
+
 var (
 	// PowerShell takes typographic quotes and dashes for plain ones.
 	typography = strings.NewReplacer("‘", "'", "’", "'", "‚", "'", "‛", "'", "“", `"`, "”", `"`, "„", `"`, "–", "-", "—", "-", "―", "-")
 
-	powershellVariable = lazyRegexp(`^\$(\{[^}]{0,256}\}|\w+(:\w+)?|.?)`)
-	cmdVariable        = lazyRegexp(`^(%[^%\s]{1,256}%|%%?~?\w|![\w]{1,256}!)`)
+	powershellVariable = lazyRegexp(`^\$(\{[^{}]*\}|\w+(:\w+)?|[$?^]?)`)
+	cmdVariable        = lazyRegexp(`^(%[^%\s\d&|<>][^%\s&|<>]*%|%%?~?\w|!\w+!)`)
+	// assignment matches what leads up to the value of a variable or of a hash table's key.
+	assignment = lazyRegexp(`^(\[[\w.]+\])?\$?[\w:.]+[ \t]*[-+]?=[ \t]*`)
 	// notPlain matches whatever may be more than the words of one command, in either dialect.
 	notPlain = lazyRegexp("[;&|<>(){}$`%!^@#\\pC\\p{Zl}\\p{Zp}]")
 )
@@ -30,7 +34,7 @@ func (r *reader) readWindows(text string) {
 		text = typography.Replace(text)
 	}
 	if text = strings.TrimSpace(text); r.opaque == "" && notPlain().MatchString(text) {
-		r.obscure("in PowerShell and cmd, a rule covers only one plain command")
+		r.obscure(onlyPlain)
 	}
 	(&scanner{r, text}).block(0)
 }
@@ -65,9 +69,15 @@ func (s *scanner) block(closer byte) {
 			s.block(map[byte]byte{'(': ')', '{': '}'}[c])
 			words = append(words, word{text: unknownMark, computed: true})
 		default:
-			if s.dialect == powershell && (len(words) == 0 && !invoked || assigns(words)) && (c == '"' || c == '\'' || c == '@') {
-				s.obscure("it starts with an expression")
-				words = append(words, word{text: unknownMark, computed: true})
+			if s.dialect == powershell && len(words) == 0 && !invoked {
+				if target := assignment().FindString(s.ahead()); target != "" {
+					s.obscure(onlyPlain)
+					s.rest = s.rest[len(target):]
+					continue
+				}
+				if c == '"' || c == '\'' || c == '@' { // an expression, not a command
+					words = append(words, word{text: unknownMark, computed: true})
+				}
 			}
 			if w := s.word(closer); !isNumber(w.text) || !strings.HasPrefix(s.rest, ">") {
 				words = append(words, w)
@@ -75,8 +85,6 @@ func (s *scanner) block(closer byte) {
 		}
 	}
 }
-
-func assigns(words []word) bool { return len(words) == 2 && words[1].text == "=" }
 
 func (s *scanner) opensBlock(c byte, before []word) bool {
 	if s.dialect == powershell {
@@ -107,6 +115,9 @@ func (s *scanner) skipBlanks(atStart bool) {
 		}
 	}
 }
+
+// ahead is the text in which a name is looked for. Its bound keeps scanning linear.
+func (s *scanner) ahead() string { return s.rest[:min(len(s.rest), 128)] }
 
 func lineEnd(text string) int {
 	if end := strings.IndexAny(text, "\r\n"); end >= 0 {
@@ -189,9 +200,9 @@ func (s *scanner) variable(quote byte) (value string, found bool) {
 		s.block(')')
 		return unknownMark, true
 	case s.dialect == powershell && quote != '\'' && c == '$':
-		name = powershellVariable().FindString(s.rest)
+		name = powershellVariable().FindString(s.ahead())
 	case s.dialect == cmd && (c == '%' || c == '!'):
-		name = cmdVariable().FindString(s.rest)
+		name = cmdVariable().FindString(s.ahead())
 	}
 	s.rest = s.rest[len(name):]
 	switch strings.ToLower(strings.Trim(name, "$%!{}")) {

@@ -8,34 +8,27 @@ import (
 // statementOf adds the command in the words of a PowerShell or cmd statement, without what leads up to it.
 func (r *reader) statementOf(words []word) {
 	for len(words) > 0 {
-		var command []word
-		if r.dialect == powershell {
-			command = afterPowerShellKeyword(words)
-		} else {
+		command := words
+		if r.dialect == cmd {
 			command = afterCmdKeyword(words)
+		} else if strings.EqualFold(words[0].text, "return") {
+			command = words[1:]
 		}
 		if len(command) == len(words) {
 			break
 		}
-		r.obscure("in PowerShell and cmd, a rule covers only one plain command")
+		r.obscure(onlyPlain)
 		words = command
 	}
-	if r.dialect == cmd {
-		words = splitSwitches(words)
+	if r.dialect == cmd && len(words) > 0 {
+		written := words[0]
+		if words = splitSwitches(words); words[0] != written {
+			r.obscure(onlyPlain)
+		}
 		r.forkBomb = r.forkBomb || len(words) == 1 && words[0].text == "%0" &&
 			len(r.commands) > 0 && r.commands[len(r.commands)-1].name == "%0"
 	}
 	r.call(words)
-}
-
-func afterPowerShellKeyword(words []word) []word {
-	switch first := words[0]; {
-	case assigns(words[:min(2, len(words))]):
-		return words[2:]
-	case strings.EqualFold(first.text, "return"):
-		return words[1:]
-	}
-	return words
 }
 
 func afterCmdKeyword(words []word) []word {
@@ -67,15 +60,12 @@ func afterCmdKeyword(words []word) []word {
 
 // splitSwitches divides rd/s/q, /s/q and cd.. as cmd does for its own commands.
 func splitSwitches(words []word) []word {
-	if len(words) == 0 {
-		return nil
-	}
 	first := words[0].text
 	end := strings.IndexAny(first, `/\.`)
 	if end < 0 || first[end] != '/' && !strings.EqualFold(first[:end], "cd") {
 		end = len(first)
 	}
-	if !among(strings.ToLower(first[:end]), "rd rmdir del erase cd dir") {
+	if !among(strings.ToLower(first[:end]), "rd rmdir del erase cd shutdown format") {
 		return words
 	}
 	split := []word{{text: first[:end]}}

@@ -220,7 +220,7 @@ func inSystemDir(file string) bool {
 // programName drops a program's directory, and what Windows ignores in its name.
 func programName(program string, windows bool) string {
 	name := program[strings.LastIndexAny(program, `/\`)+1:]
-	if extension := path.Ext(name); strings.EqualFold(extension, ".exe") || strings.EqualFold(extension, ".com") {
+	if extension := path.Ext(name); among(strings.ToLower(extension), ".exe .com .cmd .bat") {
 		name, windows = strings.TrimSuffix(name, extension), true
 	}
 	if windows {

@@ -1,0 +1,70 @@
+package policy
+
+import (
+	"flag"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+)
+
+var samples = flag.Int("samples", 400, "how many covered texts to run in each real shell")
+
+// fragments are the syntax on which a parser and a shell could disagree. Nothing made of them can do harm:
+// there is no PATH, no loop and no redirection to any file but /dev/null.
+var fragments = []string{
+	"echo ", "echo ", " mark ", " mark ", ";mark ", "\nmark\n", "$(mark)", "`mark`", "a", " ", " ", "\t", "\n", "\r", "\\", "\\", "\\\n", "\\\\",
+	"'", "'", `"`, `"`, "`", "$", "$'", `$"`, "$(", "$((", "${", "$HOME", "(", ")", "))", "{", "}", "{ ", "; }", "[[ ", " ]]", ",", "#", " #", " #", ";", "|", "&&", "!",
+	"<<E\n", "<<'E'\n", "<<-E\n", "<<E ", "\nE\n", "E", "<<<", " >/dev/null ", " &>/dev/null ", "<(", "@(", "=", "LANG=", "eval ", "case a in a) ", ";; esac",
+}
+
+// The parser is not the shell. Whatever a rule for echo covers must run nothing else in the real one.
+func TestCoveredTextRunsNothingElse(t *testing.T) {
+	for name, dialect := range map[string]terminalv1.Dialect{"bash": bash, "dash": sh} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			shell, err := exec.LookPath(name)
+			if err != nil && os.Getenv("CI") == "" {
+				t.Skip(name, "is not installed")
+			}
+			texts := coveredTexts(dialect, *samples)
+			texts = append(texts, "echo; mark") // to show that a run would be seen
+			script := "PATH=/nonexistent; mark() { echo $n >&3; }; exec 3>&1 >/dev/null 2>&1\n"
+			for i, text := range texts {
+				script += "n=" + strconv.Itoa(i) + "; (eval '" + strings.ReplaceAll(text, "'", `'\''`) + "') </dev/null\n"
+			}
+			run := exec.CommandContext(t.Context(), shell)
+			run.Dir, run.Stdin, run.Env = t.TempDir(), strings.NewReader(script), []string{"HOME=/nonexistent"}
+			out, err := run.Output()
+			ran := strings.Fields(string(out))
+			if err != nil || len(ran) == 0 || ran[len(ran)-1] != strconv.Itoa(len(texts)-1) {
+				t.Fatalf("the last text did not run: %q, %v", out, err)
+			}
+			for _, number := range ran[:len(ran)-1] {
+				i, _ := strconv.Atoi(number)
+				t.Errorf("%q is covered, but runs mark", texts[i])
+			}
+		})
+	}
+}
+
+func coveredTexts(dialect terminalv1.Dialect, n int) []string {
+	random, rules := rand.New(rand.NewPCG(1, 2)), NewRules([]string{"echo"})
+	var texts []string
+	for len(texts) < n {
+		text := "echo "
+		for range 2 + random.IntN(8) {
+			text += fragments[random.IntN(len(fragments))]
+		}
+		// Most texts that merely pass mark as an argument teach nothing.
+		tricky := strings.Contains(text, "mark\n") || strings.Contains(text, ";mark") || strings.Contains(text, "mark)") || strings.Contains(text, "mark`")
+		if tricky && rules.Miss(Parse(text, dialect), nil) == "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
