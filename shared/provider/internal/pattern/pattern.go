@@ -164,7 +164,7 @@ func (p *Pattern) step(from *state, r rune) *state {
 	}
 	context := syntax.EmptyOpContext(from.last, r)
 	visited := make([]bool, len(p.program.Inst))
-	pending := append(slices.Clone(from.threads), uint32(p.program.Start)) //nolint:gosec // an index of Inst
+	pending := append(slices.Clone(from.threads), uint32(p.program.Start))
 	var threads []uint32
 	matched := false
 	for len(pending) > 0 {

@@ -1,0 +1,259 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/bettershell-go/bettershell/shared/settings"
+)
+
+type action struct {
+	name string
+	run  func(*owner) error
+}
+
+// actions holds each action as often as its weight.
+var actions = slices.Concat(
+	weigh(30, "echo", (*owner).echo),
+	weigh(10, "background", (*owner).background),
+	weigh(6, "cancel", (*owner).cancel),
+	weigh(3, "abort", (*owner).abort),
+	weigh(3, "timeout", (*owner).timeout),
+	weigh(4, "dialog", (*owner).dialog),
+	weigh(2, "flood", (*owner).flood),
+	weigh(2, "exit", (*owner).exit),
+	weigh(3, "delete", (*owner).delete),
+	weigh(2, "kill shell", (*owner).killShell),
+	weigh(2, "kill guardian", (*owner).killGuardian),
+	weigh(1, "configure", (*owner).configure),
+	weigh(1, "release", (*owner).release),
+)
+
+func weigh(weight int, name string, run func(*owner) error) []action {
+	return slices.Repeat([]action{{name, run}}, weight)
+}
+
+// A plan is a command that prints its own token, which no other command does, and ends with a known code.
+type plan struct {
+	session *session // nil for a single command
+	token   string
+	code    int64
+	pty     bool
+}
+
+// plan chooses where a command is to run: in the session, on a pipe or on a terminal of its own.
+func (o *owner) plan() (p plan, err error) {
+	p = o.planIn(nil)
+	if o.random.IntN(2) == 0 {
+		p.session, err = o.mainSession()
+	} else {
+		p.pty = o.random.IntN(2) == 0
+	}
+	return p, err
+}
+
+func (o *owner) planIn(s *session) plan {
+	o.commands++
+	return plan{session: s, token: fmt.Sprintf("%s-c%d", o.name, o.commands), code: max(0, o.random.Int64N(200)-100)}
+}
+
+// arguments run a script between the token and the exit code.
+func (p plan) arguments(script string, more object) object {
+	arguments := object{"command": fmt.Sprintf("echo %s $mark; %s; (exit %d)", p.token, script, p.code), "pty": p.pty}
+	if p.session != nil {
+		arguments["session_name"] = p.session.name
+	}
+	maps.Copy(arguments, more)
+	return arguments
+}
+
+// greeting is the command's first line, which shows that a session has kept its state.
+func (p plan) greeting() string {
+	if p.session != nil {
+		return p.token + " " + p.session.mark + "\n"
+	}
+	return p.token + "\n"
+}
+
+func (p plan) wantEnd(r result, output string) error {
+	if p.code == 0 {
+		return r.want("completed", 0, output)
+	}
+	return r.want("failed", p.code, output)
+}
+
+// execute plans a command and starts it.
+func (o *owner) execute(script string, more object) (plan, result, error) {
+	p, err := o.plan()
+	if err != nil {
+		return p, result{}, err
+	}
+	r, err := o.call("shell_execute", p.arguments(script, more))
+	return p, r, err
+}
+
+// awaitEnd reads a command until it is over.
+func (o *owner) awaitEnd(r result) (result, error) {
+	return o.call("shell_read", r.target(object{"operation": "command", "wait_for": "never printed", "wait_ms": patience.Milliseconds() - 1000}))
+}
+
+func (o *owner) echo() error {
+	p, r, err := o.execute(":", nil)
+	if err != nil {
+		return err
+	}
+	return p.wantEnd(r, p.greeting())
+}
+
+// background makes the end of a command race with its return, and with a read.
+func (o *owner) background() error {
+	script := []string{":", "sleep 0.001", "sleep 0.02"}[o.random.IntN(3)]
+	more := []object{{"run_mode": "background"}, {"wait_timeout_ms": 1 + o.random.IntN(5)}, {"wait_for": "-c"}}[o.random.IntN(3)]
+	p, r, err := o.execute(script, more)
+	switch {
+	case err != nil:
+	case r.Status != "background":
+		err = p.wantEnd(r, p.greeting())
+	case o.random.IntN(2) == 0:
+		o.book.expectCode(r, p.code)
+		err = o.book.awaitEnds(o.name)
+	default:
+		o.book.expectCode(r, p.code)
+		if r, err = o.awaitEnd(r); err == nil {
+			err = p.wantEnd(r, p.greeting())
+		}
+	}
+	return err
+}
+
+// cancel strikes either once the command has printed, or as it starts.
+func (o *owner) cancel() error {
+	script := []string{"sleep 600", "sleep 600 | cat", "while :; do sleep 0.01; done"}[o.random.IntN(3)]
+	_, r, err := o.execute(script, []object{{"run_mode": "background"}, {"wait_for": "-c"}}[o.random.IntN(2)])
+	if err == nil {
+		r, err = o.call("shell_session", r.target(object{"operation": "cancel", "force": true}))
+	}
+	if err != nil {
+		return err
+	}
+	return r.want("cancelled", -1, "")
+}
+
+// abort gives up on a call, which must end its command.
+func (o *owner) abort() error {
+	s, err := o.mainSession()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(o.random.IntN(8000))*time.Microsecond)
+	defer cancel()
+	if r, err := o.callUntil(ctx, "shell_execute", o.planIn(s).arguments("sleep 600", nil)); !isDeadline(err) {
+		return errors.Join(err, fmt.Errorf("an aborted call gave %s", r.raw))
+	}
+	// The request may still be on its way, so nothing can be said of which command is the session's last.
+	o.session = nil
+	r, err := o.awaitEnd(result{SessionName: s.name})
+	if err != nil {
+		return err
+	}
+	if r.Status == "running" {
+		return fmt.Errorf("an aborted call left its command running: %s", r.raw)
+	}
+	_, err = o.call("shell_session", r.target(object{"operation": "delete"}))
+	return err
+}
+
+func (o *owner) timeout() error {
+	limit := []string{"max_runtime_ms", "background_timeout_ms"}[o.random.IntN(2)]
+	_, r, err := o.execute("sleep 600", object{limit: 1 + o.random.IntN(30)})
+	if err != nil {
+		return err
+	}
+	return r.want("timeout", -1, r.Output) // it may not have printed yet
+}
+
+func (o *owner) dialog() error {
+	p, err := o.plan()
+	if err != nil {
+		return err
+	}
+	p.pty = p.session == nil
+	r, err := o.call("shell_execute", p.arguments(`read -r answer; echo "got $answer"`, nil))
+	if err != nil {
+		return err
+	}
+	if r.AwaitingInput != "text" {
+		return fmt.Errorf("a read gave %s", r.raw)
+	}
+	if _, err = o.call("shell_write", r.target(object{"text": p.token, "submit": true})); err == nil {
+		r, err = o.awaitEnd(r)
+	}
+	if err != nil {
+		return err
+	}
+	return p.wantEnd(r, fmt.Sprintf("%s%s\ngot %[2]s\n", p.greeting(), p.token))
+}
+
+// flood prints enough to need a file.
+func (o *owner) flood() error {
+	p, r, err := o.execute("seq 50000", nil)
+	if err == nil {
+		r, err = o.call("shell_read", r.target(object{"operation": "command", "read_mode": "search", "pattern": "-c|^49999$"}))
+	}
+	if err != nil {
+		return err
+	}
+	return p.wantEnd(r, "1:"+p.greeting()+"50000:49999\n")
+}
+
+// exit ends the shell. The session's next command shows that its state was carried over.
+func (o *owner) exit() error {
+	s, err := o.mainSession()
+	if err != nil {
+		return err
+	}
+	p := o.planIn(s)
+	r, err := o.call("shell_execute", p.arguments(fmt.Sprint("exit ", p.code), nil))
+	if err != nil {
+		return err
+	}
+	if !r.ShellRestarted {
+		return fmt.Errorf("exit gave %s", r.raw)
+	}
+	return p.wantEnd(r, p.greeting())
+}
+
+func (o *owner) configure() error {
+	next := settings.Default()
+	next.OutputBytes = 2048 << o.random.IntN(5)
+	next.MaxCommandOutputBytes = 100_000 << o.random.IntN(5)
+	next.MaxCommandHistory = 8 << o.random.IntN(5)
+	next.DefaultRows, next.DefaultCols = 5+o.random.Int64N(100), 10+o.random.Int64N(200)
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	return o.host.Configure(ctx, next)
+}
+
+// release waits for what is still to be announced, since a release makes no notices.
+func (o *owner) release() error {
+	if err := o.book.awaitEnds(o.name); err != nil {
+		return err
+	}
+	o.session = nil
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	if err := o.host.Release(ctx, o.name); err != nil {
+		return err
+	}
+	r, err := o.call("shell_session", object{"operation": "list"})
+	if len(r.Sessions)+len(r.Tasks) > 0 {
+		return fmt.Errorf("a released owner has %s", r.raw)
+	}
+	return err
+}

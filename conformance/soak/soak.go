@@ -1,0 +1,128 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/bettershell-go/bettershell/conformance/internal/procfs"
+	"github.com/bettershell-go/bettershell/shared/host"
+)
+
+// maxFailures ends a run that is going wrong.
+const maxFailures = 20
+
+type soak struct {
+	host            *host.Host
+	workspace, temp string
+	owners          []*owner
+	book            *book
+	storm           storm
+	dumps           dumps
+	calls           atomic.Int64
+	notices         sync.WaitGroup
+
+	// What this process had before it started the host.
+	goroutines, descriptors int
+
+	mu       sync.Mutex // guards the rest
+	failures []error
+	counts   map[string]int
+}
+
+func start(bin, dir string, seed uint64, owners int) (*soak, error) {
+	s := &soak{workspace: dir, temp: filepath.Join(dir, "tmp"), counts: map[string]int{}}
+	s.book = newBook(s.fail)
+	s.storm.random = rand.New(rand.NewPCG(seed, 0))
+	s.storm.due = make(chan struct{}, 1)
+	for i := range uint64(owners) {
+		s.owners = append(s.owners, &owner{soak: s, name: fmt.Sprint("o", i), random: rand.New(rand.NewPCG(seed, i+1))})
+	}
+	if err := os.Mkdir(s.temp, 0o700); err != nil {
+		return nil, err
+	}
+	if err := os.Setenv("TMPDIR", s.temp); err != nil {
+		return nil, err
+	}
+	s.goroutines, s.descriptors = runtime.NumGoroutine(), len(procfs.Descriptors(os.Getpid()))
+	var err error
+	s.host, err = host.Start(context.Background(), host.Config{
+		Terminal: []string{filepath.Join(bin, terminalProgram)},
+		Tools:    filepath.Join(bin, toolsProgram),
+		Env:      []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + s.temp},
+		Logger:   hclog.New(&hclog.LoggerOptions{Level: hclog.Debug, Output: &s.dumps}),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%w; has `go tool mage build` been run?", err)
+	}
+	s.notices.Go(func() {
+		for notice := range s.host.Notices(context.Background()) {
+			s.count("notices")
+			s.book.notice(notice)
+		}
+	})
+	return s, nil
+}
+
+// drive lets all owners act until they have made some more calls, and then releases them.
+func (s *soak) drive(calls int64, stormy bool) {
+	target := s.calls.Load() + calls
+	var owners, weather sync.WaitGroup
+	for _, o := range s.owners {
+		owners.Go(func() {
+			for s.calls.Load() < target && s.healthy() {
+				o.step()
+			}
+		})
+	}
+	done := make(chan struct{})
+	if stormy {
+		weather.Go(func() { s.rage(done) })
+	}
+	owners.Wait()
+	close(done)
+	weather.Wait()
+	for _, o := range s.owners {
+		o.attempt("release", (*owner).release)
+	}
+}
+
+func (s *soak) fail(format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failures = append(s.failures, fmt.Errorf(format, args...))
+}
+
+func (s *soak) healthy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.failures) < maxFailures
+}
+
+func (s *soak) count(what string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.counts[what]++
+}
+
+func (s *soak) tally() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var parts []string
+	for _, what := range slices.Sorted(maps.Keys(s.counts)) {
+		parts = append(parts, fmt.Sprint(what, " ", s.counts[what]))
+	}
+	return strings.Join(parts, ", ")
+}
