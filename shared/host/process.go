@@ -71,7 +71,7 @@ func (p *program) launch(ctx context.Context, config Config) (*process, error) {
 		GRPCDialOptions:  protocol.DialOptions(),
 		StartTimeout:     config.StartTimeout + time.Second,
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketdir.Parent()},
-		Logger:           config.Logger,
+		Logger:           hushed{config.Logger},
 		Stderr:           &proc.lastWords,
 		RunnerFunc: func(_ hclog.Logger, template *exec.Cmd, socketDir string) (runner.Runner, error) {
 			proc.socketDir = socketDir

@@ -144,7 +144,11 @@ func (s *supervisor[R]) launch(ctx context.Context) (*run[R], error) {
 		case <-s.host.open.Done():
 		}
 		r.lose()
+		unexpected := s.host.open.Err() == nil && r.applied.Load() != nil
 		r.stop()
+		if unexpected {
+			s.host.config.Logger.Warn("a plugin was lost; the next call starts it again", "plugin", r.Name(), "end", r.cmd.ProcessState)
+		}
 	})
 	s.current.Store(r)
 	return r, nil

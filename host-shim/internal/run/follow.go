@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -21,11 +22,14 @@ type follower struct {
 	insisting bool
 	// endSent is set once a program that may not be reading has been told that piped input is over.
 	endSent bool
+	// guess is what the last wait made of the command. Where the kernel does not tell, only an expired wait guesses.
+	guess terminalv1.Input
 }
 
 // follow prints all of a command's output, gives it the input that it awaits, and returns its last state.
 func (r *runner) follow(ctx context.Context, target *terminalv1.Target) (*terminalv1.Command, error) {
 	f := &follower{runner: r, target: target}
+	defer r.stdin.hide(false)
 	for {
 		report, err := r.host.Terminal().Read(ctx, f.readRequest())
 		if err != nil {
@@ -57,15 +61,14 @@ func (f *follower) print(report *terminalv1.Report) error {
 
 // step prints a report, and then waits for whatever comes next: output, the end, a line of input or Ctrl-C.
 func (f *follower) step(ctx context.Context, report *terminalv1.Report, caughtUp bool) error {
-	awaiting := report.GetCommand().GetInput()
-	if awaiting == terminalv1.Input_INPUT_SECRET {
-		defer f.stdin.hide()()
-	}
+	awaiting := cmp.Or(report.GetCommand().GetInput(), f.guess)
+	f.guess = terminalv1.Input_INPUT_UNSPECIFIED
+	f.stdin.hide(awaiting == terminalv1.Input_INPUT_SECRET)
 	if err := f.print(report); err != nil {
 		return err
 	}
 	var input <-chan line
-	changed := make(chan struct{})
+	changed := make(chan *terminalv1.Report, 1)
 	if caughtUp {
 		waiting, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -77,7 +80,11 @@ func (f *follower) step(ctx context.Context, report *terminalv1.Report, caughtUp
 		close(changed)
 	}
 	select {
-	case <-changed:
+	case wait := <-changed:
+		// A wrong guess must not swallow a script's next command.
+		if wait.GetWaitExpired() && !f.scripted {
+			f.guess = wait.GetCommand().GetInput()
+		}
 		return nil
 	case <-f.interrupts:
 		return f.interrupt(ctx)
@@ -87,12 +94,12 @@ func (f *follower) step(ctx context.Context, report *terminalv1.Report, caughtUp
 }
 
 // awaitChange only peeks. If it told the owner of the command's end, an answer typed just then would run as a command.
-func (f *follower) awaitChange(ctx context.Context, changed chan<- struct{}) {
+func (f *follower) awaitChange(ctx context.Context, changed chan<- *terminalv1.Report) {
 	request := f.readRequest()
 	request.Peek, request.WaitMs, request.MaxOutputBytes = true, new(min(recheckMs, f.host.Settings().ReadWaitMs)), new(int64(16))
 	go func() {
-		_, _ = f.host.Terminal().Read(ctx, request) // The read that follows meets the same error.
-		close(changed)
+		report, _ := f.host.Terminal().Read(ctx, request) // The read that follows meets the same error.
+		changed <- report
 	}()
 }
 
@@ -111,6 +118,7 @@ func (f *follower) interrupt(ctx context.Context) error {
 
 func (f *follower) feed(ctx context.Context, l line, awaiting terminalv1.Input) error {
 	f.insisting = false
+	f.stdin.hide(false)
 	text, err := f.stdin.take(l)
 	if errors.Is(err, io.EOF) {
 		f.endSent = !f.stdin.terminal

@@ -28,6 +28,8 @@ type input struct {
 	// pending delivers the line that is being read. If nobody waits for it any more, it goes to whoever asks next.
 	pending chan line
 	begun   bool
+	// shown is the terminal's state to go back to, while its echo is off.
+	shown *term.State
 }
 
 func newInput(file *os.File) *input {
@@ -69,14 +71,18 @@ func (in *input) await(ctx context.Context, interrupts <-chan os.Signal) (string
 	}
 }
 
-// hide turns a terminal's echo off, until the function that it returns is called.
-func (in *input) hide() (restore func()) {
-	shown, err := term.GetState(in.file.Fd())
-	if err != nil {
-		return func() {}
+// hide turns a terminal's echo off, or back on.
+func (in *input) hide(hidden bool) {
+	if !in.terminal || hidden == (in.shown != nil) {
+		return
 	}
-	hidden := *shown
-	withoutEcho(&hidden)
-	_ = term.SetState(in.file.Fd(), &hidden) // GetState has just worked.
-	return func() { _ = term.SetState(in.file.Fd(), shown) }
+	// These fail only if the terminal is gone.
+	if !hidden {
+		_ = term.SetState(in.file.Fd(), in.shown)
+		in.shown = nil
+	} else if in.shown, _ = term.GetState(in.file.Fd()); in.shown != nil {
+		silent := *in.shown
+		withoutEcho(&silent)
+		_ = term.SetState(in.file.Fd(), &silent)
+	}
 }

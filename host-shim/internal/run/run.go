@@ -44,9 +44,9 @@ type runner struct {
 	stdin      *input
 	out        printer
 	interrupts chan os.Signal
-	// interactive means that a person types the commands.
-	interactive bool
-	interrupted bool
+	// The commands are typed by a person, or are the lines of a script on stdin, or else are arguments.
+	interactive, scripted bool
+	interrupted           bool
 }
 
 // Run runs each command, or with none each line of stdin, and returns the last one's exit code.
@@ -62,7 +62,9 @@ func Run(ctx context.Context, options live.Options, profile string, commands []s
 	}
 	defer h.Close()
 	r := &runner{host: h, origin: &terminalv1.Origin{Workspace: workspace}, stdin: newInput(os.Stdin), interrupts: make(chan os.Signal, 1)}
-	r.interactive = len(commands) == 0 && r.stdin.terminal
+	if len(commands) == 0 {
+		r.interactive, r.scripted = r.stdin.terminal, !r.stdin.terminal
+	}
 	signal.Notify(r.interrupts, os.Interrupt)
 	defer signal.Stop(r.interrupts)
 
@@ -98,7 +100,7 @@ func (r *runner) open(ctx context.Context, profile string) error {
 }
 
 func (r *runner) runAll(ctx context.Context, commands []string) (code int, err error) {
-	fromStdin := len(commands) == 0
+	fromStdin := r.interactive || r.scripted
 	for fromStdin || len(commands) > 0 {
 		var text string
 		if !fromStdin {
