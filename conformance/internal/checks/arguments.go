@@ -107,9 +107,9 @@ func argumentChecks() []check {
 		}),
 		one("arguments/read", func(t *owner) {
 			target := single(t).prints("echo text", "text\n").target()
+			t.Refuses(&pb.ReadRequest{}, protocol.SessionNameRequired)
+			t.Refuses(&pb.ReadRequest{Target: target, View: 99}, protocol.NotSupported)
 			for _, request := range []*pb.ReadRequest{
-				{},
-				{Target: target, View: 99},
 				{Target: target, WaitMs: ms(-1)},
 				{Target: target, WaitFor: "(unclosed"},
 				{Target: target, MaxOutputBytes: size(-1)},

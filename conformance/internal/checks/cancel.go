@@ -15,6 +15,16 @@ func stubborn(gate harness.Gate) string { return sh(`trap "" INT; echo armed; ex
 // willing is a command that prints "armed" once an interrupt will end it.
 func willing(gate harness.Gate) string { return sh("echo armed; exec " + gate.String()) }
 
+// abortOnceArmed sends an Exec, and cancels that call when its command has printed "armed".
+func (s shell) abortOnceArmed(command string) job {
+	caller, abort := s.Abortable()
+	wait := s.Go(func() { _, _ = caller.Try(s.request(command)) })
+	j := s.awaitBusy().await("armed")
+	abort()
+	wait()
+	return j
+}
+
 func cancelChecks() []check {
 	return slices.Concat(
 		both("cancel/interrupts", func(s shell) {
@@ -54,7 +64,8 @@ func cancelChecks() []check {
 			gate := s.Gate()
 			for range 10 {
 				j := s.start(gate.String())
-				s.Want(s.Cancel(&pb.CancelRequest{Target: j.target(), Force: true}), fields{"command.status": cancelled})
+				j.cancel()
+				j.end().want(fields{"command.status": cancelled})
 				s.run("echo next; (exit 3)").want(fields{"command.status": failed, "command.exit_code": 3, "output.text": "next\n"})
 			}
 		}),
@@ -91,13 +102,7 @@ func cancelChecks() []check {
 		}),
 
 		both("exec-abort/cancels-the-command", func(s shell) {
-			caller, abort := s.Abortable()
-			request := s.request(willing(s.Gate()))
-			wait := s.Go(func() { _, _ = caller.Try(request) })
-			j := s.awaitBusy().await("armed")
-			abort()
-			wait()
-			j.end().want(fields{"command.status": cancelled, "command.termination": byCancel})
+			s.abortOnceArmed(willing(s.Gate())).end().want(fields{"command.status": cancelled, "command.termination": byCancel})
 			s.prints("echo next", "next\n")
 		}),
 		both("exec-abort/not-after-it-returned", func(s shell) {

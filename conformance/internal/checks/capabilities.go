@@ -87,6 +87,12 @@ func capabilityChecks() []check {
 				}
 				s.prints("pwd", t.Dir()+"\n")
 			}),
+			one("shell-restart/exec-of-another-shell", func(t *owner) {
+				s := session(t, "main")
+				s.prints("export EXPORTED=kept", "")
+				s.run("exec " + harness.Quote(t.Profile.Executable)).end().want(fields{"command.exit_code": 0, "session_status": idle})
+				s.run("echo $EXPORTED; (exit 3)").want(fields{"command.exit_code": 3, "output.text": "kept\n"})
+			}),
 			one("shell-restart/errexit", func(t *owner) {
 				s := session(t, "main")
 				s.run("kept=yes; set -e; echo one; (exit 4); echo two").want(fields{"command.exit_code": 4, "output.text": "one\n", "session_status": idle})
@@ -105,6 +111,14 @@ func capabilityChecks() []check {
 					each.prints("true", "", origin, &pb.ExecRequest{Expect: &pb.Expect{Dialect: t.Profile.Dialect, Label: "narrow"}})
 				}
 				refusesEitherStart(t, protocol.ArgumentsNotAllowed, &pb.ExecRequest{Origin: wrapped("")})
+			}),
+			one("sandbox/missing-wrapper", func(t *owner) {
+				origin := &pb.Origin{Sandbox: &pb.Sandbox{Prefix: []string{"/no/such/wrapper"}, Label: "narrow"}}
+				t.Refuses(single(t).request(": >"+t.Path("ran"), &pb.ExecRequest{Origin: origin}), protocol.CommandStartFailed, "/no/such/wrapper")
+				t.Refuses(&pb.OpenSessionRequest{SessionName: "main", Origin: origin}, protocol.SessionStartFailed, "/no/such/wrapper")
+				t.Want(t.ListCommands(&pb.ListCommandsRequest{}), fields{"commands.#": 0})
+				session(t, "main")
+				t.WantNoFile("ran", "nothing to run without its sandbox")
 			}),
 			one("sandbox/a-session-keeps-its-own", func(t *owner) {
 				t.Open(&pb.OpenSessionRequest{SessionName: "main", Origin: wrapped("wide")})

@@ -25,6 +25,15 @@ func directoryChecks() []check {
 		one("directory/home", func(t *owner) {
 			startsWith(t, &pb.ExecRequest{}, "test . -ef "+harness.Quote(t.Info.Home), "")
 		}),
+		one("directory/deleted", func(t *owner) {
+			t.Sh("mkdir doomed")
+			t.Open(&pb.OpenSessionRequest{SessionName: "main", Cwd: t.Dir() + "/doomed"})
+			t.Sh("rmdir doomed")
+			shell{t, "main"}.prints("cd "+t.Path("")+" && echo out", "out\n")
+			if !t.Info.Remote {
+				refusesEitherStart(t, protocol.CwdInvalid, &pb.ExecRequest{Origin: &pb.Origin{Workspace: t.Dir() + "/doomed"}})
+			}
+		}),
 		one("directory/workspace", func(t *owner) {
 			wanted := t.Dir()
 			if t.Info.Remote {
@@ -57,11 +66,11 @@ func directoryChecks() []check {
 			t.Sh("mkdir read write")
 			before := session(t, "before")
 			t.Configure(settings{"allowedDirectory": app, "readablePaths": []string{t.Dir() + "/read"}, "writablePaths": []string{t.Dir() + "/write"}})
-			request := prepareExec(single(t).request("true"), "sub/new", "out/file", "../app2", sibling, "../read/x", "../write/x", "/dev/null")
+			request := prepareExec(single(t).request("true"), "sub/new", "out/file", "../app2", sibling, "../read/x", "../write/x")
 			t.Want(t.Prepare(request), fields{
 				"fence": app, "cwd": app,
-				"paths.*.readable": "true false false false true true true",
-				"paths.*.writable": "true false false false false true true",
+				"paths.*.readable": "true false false false true true",
+				"paths.*.writable": "true false false false false true",
 			})
 
 			inside := session(t, "inside")

@@ -62,6 +62,11 @@ func environmentChecks() []check {
 			masked := "<[redacted:" + name + "]>\n"
 			startsWith(t, &pb.ExecRequest{}, `echo "<$`+name+`>"`, masked)
 
+			if t.Has(pty) {
+				shown := single(t).run(`echo "<$`+name+`>"`, single(t).terminal())
+				t.Want(t.Screen(&pb.ScreenRequest{Target: shown.target()}), fields{"text": harness.Containing(strings.TrimSpace(masked))})
+			}
+
 			gate := t.Gate()
 			j := single(t).until("<", fmt.Sprintf(`v=$%s; printf '<%%s' "${v%%????}"; %s; printf '%%s>\n' "${v#"${v%%????}"}"`, name, gate))
 			j.want(fields{"output.text": "<"})

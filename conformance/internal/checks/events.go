@@ -89,6 +89,11 @@ func eventChecks() []check {
 			}
 			t.Want(events.SoFar(), fields{"commands.*.uid": strings.Join(untold, " ")})
 		}),
+		one("told-once/not-for-an-aborted-exec", func(t *owner) {
+			s, events := single(t), t.Watch(0)
+			s.abortOnceArmed(willing(t.Gate())).end()
+			wantNoEvents(t, events)
+		}),
 		one("told-once/timeout", func(t *owner) {
 			events := t.Watch(0)
 			t.AtSomePace(func(limit int64) {

@@ -64,8 +64,15 @@ func inputChecks() []check {
 			if t.Profile.Dialect == pb.Dialect_DIALECT_BASH {
 				read = "read -t 600 -n 1"
 			}
-			session(t, "main").run("stty raw -echo; "+read, &pb.ExecRequest{WaitTimeoutMs: t.Patience()}).
-				want(fields{"command.input": harness.OneOf(likelyInput, textInput), "wait_expired": false})
+			j := session(t, "main").run("stty raw -echo; "+read, &pb.ExecRequest{WaitTimeoutMs: t.Patience()})
+			j.want(fields{"command.input": harness.OneOf(likelyInput, textInput), "wait_expired": false})
+			if j.Command.Input == likelyInput {
+				events := t.Watch(0)
+				unwatched := session(t, "other").start("stty raw -echo; " + read)
+				t.Eventually("INPUT_LIKELY", func() bool { return unwatched.now().GetCommand().GetInput() == likelyInput })
+				session(t, "third").run("stty raw -echo; "+read, &pb.ExecRequest{WaitFor: never, WaitTimeoutMs: ms(300)}).want(fields{"wait_expired": true})
+				wantNoEvents(t, events)
+			}
 		}),
 	))
 }

@@ -105,6 +105,10 @@ func limitChecks() []check {
 			t.Configure(settings{"maxSessions": 1})
 			t.Want(t.ListSessions(), fields{"sessions.#": 2})
 		}),
+		one("session-limit/thirty-two-by-default", func(t *owner) {
+			won := race(t, 33, protocol.ResourceLimitExceeded, func(i int) proto.Message { return &pb.OpenSessionRequest{SessionName: fmt.Sprint("s", i)} })
+			t.Equal("sessions opened", won, 32)
+		}),
 		configured("job-limit/per-owner", settings{"maxConcurrentJobs": 2}, func(t *owner) {
 			s, spare, gate := session(t, "main"), session(t, "spare"), t.Gate()
 			first := s.start(gate.String())

@@ -65,6 +65,13 @@ func outputChecks() []check {
 			`a line of text with \377 in it\n`:     "a line of text with \uFFFD in it\n",
 			`a line of text that breaks off: \346`: "a line of text that breaks off: \uFFFD",
 		}),
+		one("output-clean/unfinished-escape", func(t *owner) {
+			s := session(t, "main")
+			for _, start := range []string{`\033`, `\033[1;`, `\033]0;title`, `\033Pq`, `\033[?1049h`} {
+				s.run("printf '" + start + "'; (exit 3)").want(fields{"command.exit_code": 3})
+				s.prints("echo next", "next\n")
+			}
+		}),
 		both("output-clean/binary", func(s shell) {
 			j := s.run(`for i in $(seq 1000); do printf '\000\377\001\376\200\002\000\300'; done`)
 			j.want(fields{"command.status": completed, "command.output_length": harness.Between(1, 2000)})
@@ -91,6 +98,14 @@ func outputChecks() []check {
 			j := s.until("at 10", fmt.Sprintf(`printf 'at 10'; %s; printf '\rat 99\n'`, gate))
 			gate.Open()
 			j.end().want(fields{"output.text": "at 10\nat 99\n"})
+		}),
+		one("output-stable/after-the-end", func(t *owner) {
+			s, gate := session(t, "main"), t.Gate()
+			first := s.run(sh(gate.String()+"; echo late") + " & job=$!")
+			second := s.start("wait $job")
+			gate.Open()
+			second.end()
+			first.now().want(fields{"output.text": first.text(), "command.output_length": first.Command.OutputLength})
 		}),
 		both("output-stable/peek-hands-nothing-out", func(s shell) {
 			first, second := s.Gate(), s.Gate()

@@ -88,15 +88,19 @@ func prepareChecks() []check {
 			s.Want(j.receiver(), fields{"receiver.unfinished_line": ""})
 		}),
 		both("receiver/programs", func(s shell) {
-			j := s.start(sh("cat -u; echo outer"), s.stdin())
-			s.Eventually("cat and sh among the programs, unless they are unknown", func() bool {
-				receiver := j.receiver().GetReceiver()
-				var programs string
-				for _, program := range receiver.GetPrograms() {
-					programs += fmt.Sprintln(program.Argv)
-				}
-				return receiver.GetProgramsUnknown() || strings.Contains(programs, "[cat -u]\n") && strings.Contains(programs, "[sh -c cat -u; echo outer]\n")
+			script := "cd " + s.Path("") + "; cat -u; echo outer"
+			j := s.start(sh(script)+"; true", s.stdin())
+			var facts *pb.Facts
+			var cat int
+			s.Eventually("cat among the programs, unless they are unknown", func() bool {
+				facts = j.receiver()
+				cat = slices.IndexFunc(facts.GetReceiver().GetPrograms(), func(p *pb.Program) bool { return slices.Equal(p.Argv, []string{"cat", "-u"}) })
+				return cat >= 0 || facts.GetReceiver().GetProgramsUnknown()
 			})
+			if cat >= 0 {
+				s.Want(facts, fields{"receiver.programs.#": 2, "receiver.programs.*.argv.*": harness.Containing("sh -c " + script)})
+				s.Want(facts.Receiver.Programs[cat], fields{"foreground": true, "cwd": harness.OneOf("", s.Dir())})
+			}
 		}),
 		needing(pty, both("receiver/terminal-modes", func(s shell) {
 			gate := s.Gate()

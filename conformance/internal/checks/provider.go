@@ -30,6 +30,12 @@ func providerChecks() []check {
 				}
 			}
 		}),
+		alone(one("describe/default-profile", func(t *owner) {
+			for _, p := range t.Info.Profiles {
+				t.Want(t.Configure(settings{"defaultProfile": p.Name}), fields{"default_profile": p.Name})
+			}
+			t.Want(t.Configure(settings{"defaultProfile": "not-offered"}), fields{"default_profile": t.Info.DefaultProfile})
+		})),
 		one("describe/new-instance-new-ids", func(t *owner) {
 			first, second := t.Elsewhere(), t.Elsewhere()
 			second.Owner = first.Owner

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -59,6 +60,22 @@ func sessionChecks() []check {
 			won := race(t, 6, protocol.SessionNameDuplicate, func(int) proto.Message { return &pb.OpenSessionRequest{SessionName: "main"} })
 			t.Equal("sessions opened", won, 1)
 			shell{t, "main"}.prints("echo up", "up\n")
+		}),
+		one("session-open/aborted", func(t *owner) {
+			for pause := range 6 {
+				caller, abort := t.Abortable()
+				time.AfterFunc(time.Duration(pause)*time.Millisecond, abort)
+				_, _ = caller.Try(&pb.OpenSessionRequest{SessionName: fmt.Sprint("s", pause)})
+			}
+			// Whenever the abort came, the name is free again or the session works.
+			for i := range 6 {
+				s := shell{t, fmt.Sprint("s", i)}
+				t.Eventually("a usable session "+s.session, func() bool {
+					_, _ = t.Try(&pb.OpenSessionRequest{SessionName: s.session})
+					_, err := t.Try(s.request("true"))
+					return err == nil
+				})
+			}
 		}),
 		one("session-open/never-implied", func(t *owner) {
 			shell{t, "main"}.refusesToStart(protocol.SessionNotFound, &pb.ExecRequest{})
@@ -153,6 +170,19 @@ func sessionChecks() []check {
 			session(t, "main").until("armed", "echo armed; read line")
 			t.CloseSession("main")
 			t.Want(t.ListCommands(&pb.ListCommandsRequest{RunningOnly: true}), fields{"commands.#": 0})
+		}),
+		one("session-close/ends-a-waiting-read", func(t *owner) {
+			j := session(t, "main").start(t.Gate().String())
+			wait := t.Go(func() {
+				if report, err := t.Try(&pb.ReadRequest{Target: j.target(), WaitFor: never, WaitMs: t.Patience()}); err == nil {
+					t.Want(report, fields{"command.status": cancelled, "wait_expired": false})
+				} else if protocol.CodeOf(err) != protocol.SessionClosed {
+					t.WantError(err, protocol.SessionNotFound)
+				}
+			})
+			j.read(&pb.ReadRequest{WaitMs: ms(30), Peek: true})
+			t.CloseSession("main")
+			wait()
 		}),
 		one("session-close/race", func(t *owner) {
 			for range 8 {
