@@ -17,7 +17,7 @@ import (
 	"github.com/bettershell-go/bettershell/shared/protocol"
 )
 
-// ServeStdio serves gRPC on this process's stdin and stdout, and returns when the link ends.
+// ServeStdio serves gRPC on this process's stdin and stdout, and returns when the link ends or a signal asks it to.
 // The caller then closes the server, which ends what it started.
 func ServeStdio(server terminalv1.TerminalServer) error {
 	if term.IsTerminal(int(os.Stdin.Fd())) || term.IsTerminal(int(os.Stdout.Fd())) {
@@ -26,7 +26,17 @@ func ServeStdio(server terminalv1.TerminalServer) error {
 	}
 	// Otherwise a write to a broken stdout ends the process before it has cleaned up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return serve(server, os.Stdin, os.Stdout)
+	// Catching these also keeps shells from inheriting them as ignored.
+	asked := make(chan os.Signal, 1)
+	signal.Notify(asked, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	served := make(chan error, 1)
+	go func() { served <- serve(server, os.Stdin, os.Stdout) }()
+	select {
+	case err := <-served:
+		return err
+	case <-asked:
+		return nil
+	}
 }
 
 func serve(server terminalv1.TerminalServer, in io.Reader, out io.Writer) error {
@@ -34,7 +44,7 @@ func serve(server terminalv1.TerminalServer, in io.Reader, out io.Writer) error 
 		return fmt.Errorf("cannot write to stdout: %w", err)
 	}
 	rpc := protocol.NewServer([]grpc.ServerOption{
-		grpc.ConnectionTimeout(pingAfter+pingTimeout),
+		grpc.ConnectionTimeout(pingAfter + pingTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingAfter, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pingAfter / 2, PermitWithoutStream: true}),
 	})

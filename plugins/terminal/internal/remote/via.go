@@ -16,7 +16,7 @@ import (
 const (
 	connectTimeout = 15 * time.Second
 	// exitDelay lets the calls that a lost link failed reach the host before the relay exits.
-	exitDelay = 250 * time.Millisecond
+	exitDelay = time.Second
 )
 
 // Via starts a transport whose stdio reaches ServeStdio, and returns a provider that relays to it.
