@@ -18,7 +18,9 @@ type Process struct {
 	Pid, Parent, Group, Session int
 	// Forked means that it still runs its parent's program, as a subshell does.
 	Forked bool
-	born   Moment
+	// Busy means that it is running, or about to, rather than waiting for something.
+	Busy bool
+	born Moment
 }
 
 // A Moment orders process starts.
@@ -113,6 +115,7 @@ func examine(pid int) (p Process, alive bool) {
 	p = Process{
 		Pid: pid, Parent: number(parent), Group: number(group), Session: number(session),
 		Forked: number(flags)&forkedWithoutExec != 0,
+		Busy:   fields[state] == "R" || fields[state] == "D",
 		born:   Moment{tick: int64(number(started)), pid: pid},
 	}
 	// A process whose first thread has ended shows as a zombie while the others run.

@@ -56,7 +56,7 @@ type Shell interface {
 type Process interface {
 	// Wait returns when the command has ended and its output is written. It is called once.
 	Wait() Exit
-	// Interrupt asks the command to stop, as Ctrl-C does. It does not wait, and does nothing once the command is over.
+	// Interrupt asks the command to stop, as Ctrl-C does. It does not wait for that, and does nothing once the command is over.
 	Interrupt()
 	// Kill ends all that the command started, so that Wait returns soon. A shell survives it.
 	// It may be called again after Wait, before the shell's next Run, and then returns when all that is gone.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"google.golang.org/grpc/status"
+
 	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
 	"github.com/bettershell-go/bettershell/shared/protocol"
 )
@@ -28,6 +30,9 @@ func (s *Server) Exec(ctx context.Context, req *terminalv1.ExecRequest) (report 
 	plan, err := checkExec(s.config.Load(), req)
 	if err != nil {
 		return nil, err
+	}
+	if ctx.Err() != nil {
+		return nil, status.FromContextError(ctx.Err()).Err()
 	}
 	c, report, err := o.start(plan)
 	if err != nil {

@@ -35,7 +35,7 @@ func (s *Server) Read(ctx context.Context, req *terminalv1.ReadRequest) (report 
 	if req.View == terminalv1.View_VIEW_UNREAD {
 		offset = c.given
 	}
-	w.forOutput, w.newInputOnly, w.peek, w.leftovers, w.draws = w.pattern == nil, true, req.Peek, !c.running(), c.draws
+	w.forOutput, w.newInputOnly, w.peek, w.leftovers, w.draws = w.pattern == nil, true, req.Peek, !c.running() && !req.Peek, c.draws
 	switch w.from = offset; {
 	case !w.forOutput || req.View == terminalv1.View_VIEW_INCREMENTAL:
 	case req.View == terminalv1.View_VIEW_LINES || req.View == terminalv1.View_VIEW_SEARCH:

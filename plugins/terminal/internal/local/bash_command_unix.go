@@ -142,6 +142,8 @@ func (c *bashCommand) supervise() provider.Exit {
 func (c *bashCommand) signal(hard bool) {
 	if hard {
 		c.bash.self.Signal(syscall.SIGURG)
+	} else {
+		c.awaitRest()
 	}
 	if c.shell.terminal.Foreground() != c.bash.self.Group {
 		c.bash.self.Signal(syscall.SIGINT)
@@ -150,6 +152,10 @@ func (c *bashCommand) signal(hard bool) {
 	if hard {
 		c.killProcesses()
 	}
+}
+
+func (c *bashCommand) awaitRest() {
+	c.shell.awaitRest(c.bash.args, func() bool { return c.running.Err() != nil || c.shell.markers.current().answered > 0 })
 }
 
 func (c *bashCommand) finish(turn turn) provider.Exit {
@@ -230,6 +236,9 @@ func (c *bashCommand) Input(ctx context.Context, text []byte) (int, error) {
 	case <-c.started:
 	case <-ctx.Done():
 		return 0, ctx.Err()
+	}
+	if bytes.HasPrefix(text, []byte{ctrlC}) {
+		c.awaitRest()
 	}
 	c.typing.Lock()
 	defer c.typing.Unlock()

@@ -164,13 +164,35 @@ func TestCancelRacingTheEnd(t *testing.T) {
 	commands := []string{":", "/bin/echo a", "x=$(echo a)", "for i in {1..200}; do :; done", "echo a | cat"}
 	for i := range 400 {
 		r.exec(&terminalv1.ExecRequest{SessionName: "s", Background: true}, commands[i%len(commands)])
-		// This spreads the interrupt over the command's life. It waits for nothing.
-		for until := time.Now().Add(time.Duration(random.IntN(1500)) * time.Microsecond); time.Now().Before(until); {
-			continue
-		}
+		dawdle(random)
 		if got := r.cancel(true); got.SessionStatus != terminalv1.SessionStatus_SESSION_STATUS_IDLE {
 			t.Fatalf("round %d: got %v", i, got)
 		}
 		r.want("echo next; (exit 3)", 3, "next\n")
+	}
+}
+
+// An interrupt that lands while bash starts a program can reach neither that program nor its wait for it.
+func TestCancelRacingTheStart(t *testing.T) {
+	r := newRig(t, "{}")
+	random := rand.New(rand.NewPCG(3, 4))
+	commands := []string{"sleep 600", "sleep 600 | sleep 600", "x=$(sleep 600)", "(sleep 600; :)"}
+	for i := range 400 {
+		command := commands[i%len(commands)]
+		r.exec(&terminalv1.ExecRequest{SessionName: "s", Background: true}, command)
+		dawdle(random)
+		if got := r.cancel(false); got.Command.Status != terminalv1.Status_STATUS_CANCELLED {
+			t.Fatalf("round %d, %s: it is %v", i, command, got.Command.Status)
+		}
+		if jobs := r.run("jobs -r").Output.Text; strings.Contains(string(jobs), "Running") {
+			t.Fatalf("round %d, %s: it left %s", i, command, jobs)
+		}
+	}
+}
+
+// dawdle spreads an interrupt over a short command's life. It waits for nothing.
+func dawdle(random *rand.Rand) {
+	for until := time.Now().Add(time.Duration(random.IntN(1500)) * time.Microsecond); time.Now().Before(until); {
+		continue
 	}
 }

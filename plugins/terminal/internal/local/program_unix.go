@@ -44,7 +44,7 @@ func startProgram(pool *platform.Pool, launch provider.Launch, profile profile, 
 	output, p.flush = profile.decoded(output)
 	err = p.connect(launch, files, output)
 	if err == nil {
-		p.child, err = e.start(platform.Command{Args: argv, Dir: launch.Dir, Files: files, Terminal: p.terminal != nil})
+		p.child, err = e.start(platform.Command{Args: argv, Dir: launch.Dir, Files: files, Terminal: p.terminal})
 	}
 	closeFile(files[0])
 	closeFile(files[1])
@@ -116,6 +116,7 @@ func (p *program) release() {
 }
 
 func (p *program) Interrupt() {
+	p.awaitRest(p.argv, func() bool { return isClosed(p.child.Done) })
 	over := isClosed(p.child.Done)
 	if p.terminal != nil && !over {
 		p.terminal.Interrupt()
