@@ -132,9 +132,3 @@ func socketPair() (ours, theirs *os.File, err error) {
 	syscall.CloseOnExec(fds[1])
 	return os.NewFile(uintptr(fds[0]), "guardian"), os.NewFile(uintptr(fds[1]), "provider"), nil
 }
-
-func closeFiles(files ...*os.File) {
-	for _, file := range files {
-		_ = file.Close()
-	}
-}

@@ -34,19 +34,20 @@ type Output struct {
 
 func newOutput(file *os.File, to io.Writer) *Output {
 	o := &Output{file: file, to: to}
-	go func() {
-		if conn, err := file.SyscallConn(); err == nil {
-			for ended := false; !ended && err == nil; {
-				// Returning now and then lets Close through during a flood.
-				err = conn.Read(func(fd uintptr) (done bool) {
-					var empty bool
-					empty, ended = o.copy(int(fd), 4*readSize)
-					return !empty
-				})
-			}
-		}
-	}()
+	go o.follow()
 	return o
+}
+
+func (o *Output) follow() {
+	conn, err := o.file.SyscallConn()
+	for ended := false; !ended && err == nil; {
+		// Returning now and then lets Close through during a flood.
+		err = conn.Read(func(fd uintptr) (done bool) {
+			var empty bool
+			empty, ended = o.copy(int(fd), 4*readSize)
+			return !empty
+		})
+	}
 }
 
 // OutputPipe returns a pipe whose contents go to a writer. The caller closes its end once a child has it.

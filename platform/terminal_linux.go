@@ -2,6 +2,7 @@ package platform
 
 import (
 	"errors"
+	"io"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -12,6 +13,13 @@ const (
 	// maxLine is a little under the 4095 bytes that the kernel keeps of one line.
 	maxLine = 4000
 )
+
+// Linux needs nothing remembered: its terminals outlast their sessions, and it knows who reads them.
+type terminalQuirks struct{}
+
+func (terminalQuirks) watch(to io.Writer) io.Writer { return to }
+func (terminalQuirks) resized(_, _ int)             {}
+func (*Terminal) reopen()                           {}
 
 func resetTerminal(fd int, modes *unix.Termios) error {
 	return errors.Join(unix.IoctlSetTermios(fd, unix.TCSETS, modes), unix.IoctlSetInt(fd, unix.TCFLSH, unix.TCIFLUSH))

@@ -22,6 +22,7 @@ type Terminal struct {
 	modes unix.Termios
 	// lineLength counts what was typed since the kernel last handed a line over.
 	lineLength int
+	quirks     terminalQuirks
 }
 
 // OpenTerminal returns a terminal whose output goes to a writer.
@@ -30,7 +31,8 @@ func OpenTerminal(rows, cols int, to io.Writer) (*Terminal, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening a pseudo-terminal: %w", err)
 	}
-	t := &Terminal{Output: newOutput(master, to), keyboard: Input{master}, slave: slave}
+	t := &Terminal{keyboard: Input{master}, slave: slave}
+	t.Output = newOutput(master, t.quirks.watch(to))
 	t.modes = t.currentModes()
 	// Ctrl-S would stop the output with nobody to see why.
 	t.modes.Iflag = t.modes.Iflag&^unix.IXON | unix.IUTF8
@@ -72,6 +74,7 @@ func (t *Terminal) Name() string { return t.slave.Name() }
 
 // ChildEnd opens the programs' side. The caller closes it once a child has it.
 func (t *Terminal) ChildEnd() (*os.File, error) {
+	t.reopen()
 	fd, err := unix.Open(t.Name(), unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, &os.PathError{Op: "open", Path: t.Name(), Err: err}
@@ -81,6 +84,7 @@ func (t *Terminal) ChildEnd() (*os.File, error) {
 
 // Resize sets the size. The foreground programs get SIGWINCH.
 func (t *Terminal) Resize(rows, cols int) error {
+	t.quirks.resized(rows, cols)
 	return control(t.file, func(fd int) error {
 		return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: uint16(rows), Col: uint16(cols)})
 	})

@@ -17,36 +17,6 @@ import (
 	"github.com/bettershell-go/bettershell/platform/internal/guardian"
 )
 
-// sweepPatience bounds the wait for a process that cannot be killed: one of another user, or one stuck in the kernel.
-// Its guardian goes on trying.
-const sweepPatience = 5 * time.Second
-
-var errGuardianLost = errors.New("its guardian process was killed")
-
-// A Command is a program to start in a session of its own.
-type Command struct {
-	Path string
-	Args []string
-	Env  []string
-	Dir  string
-	// Files gives the child's descriptors by number, each below 32. They must be in blocking mode.
-	Files map[int]*os.File
-	// Terminal makes descriptor 1 its controlling terminal.
-	Terminal bool
-}
-
-// A Child is a program that a Tree started.
-type Child struct {
-	Pid int
-	// Done is closed when it has exited. The fields below are valid from then on.
-	Done chan struct{}
-	// Code is 128 + n after death by signal n, which Signal then names.
-	Code   int
-	Signal string
-	// Emptied is closed when the child and everything else in its tree are gone.
-	Emptied chan struct{}
-}
-
 // A Tree is all the processes below one guardian. None of them outlives this process, however they detach.
 type Tree struct {
 	guardian *os.Process
@@ -70,12 +40,22 @@ type answer struct {
 // Start starts a program. Any child that it started before must have exited.
 func (t *Tree) Start(c Command) (*Child, error) {
 	request := guardian.Message{Kind: guardian.Spawn, Count: uint32(len(c.Args))}
-	if c.Terminal {
+	var screen *os.File
+	if c.Terminal != nil {
 		request.Kind = guardian.SpawnOnTerminal
+		var err error
+		if screen, err = c.Terminal.ChildEnd(); err != nil {
+			return nil, err
+		}
+		defer closeFiles(screen)
 	}
 	var fds []int
 	for number := range guardian.MaxFiles {
-		if file := c.Files[number]; file != nil {
+		file := c.Files[number]
+		if file == nil && number <= 2 {
+			file = screen
+		}
+		if file != nil {
 			request.Files |= 1 << number
 			fds = append(fds, int(file.Fd()))
 		}
@@ -155,6 +135,7 @@ func (t *Tree) await() answer {
 	case <-patience.C:
 		t.abandoned = true
 		_ = t.socket.Close()
+		_ = t.guardian.Signal(syscall.SIGCONT) // In case a command has stopped it.
 		return answer{err: errors.New("its guardian process does not answer")}
 	}
 }
@@ -207,13 +188,4 @@ func (c *Child) exit(status syscall.WaitStatus) {
 		c.Code, c.Signal = 128+int(status.Signal()), unix.SignalName(status.Signal())
 	}
 	close(c.Done)
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

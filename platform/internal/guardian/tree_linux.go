@@ -22,24 +22,9 @@ func newTree() *tree {
 }
 
 func (t *tree) spawn(request Message, words []string, received []int) {
-	files := make([]uintptr, 0, MaxFiles)
-	rest := received
-	for wanted := request.Files; wanted != 0; wanted >>= 1 {
-		fd := ^uintptr(0) // Closed in the child.
-		if wanted&1 != 0 && len(rest) > 0 {
-			fd, rest = uintptr(rest[0]), rest[1:]
-		}
-		files = append(files, fd)
-	}
-	dir, path, args, env := words[0], words[1], words[2:2+request.Count], words[2+request.Count:]
-	session := &syscall.SysProcAttr{Setsid: true, Setctty: request.Kind == SpawnOnTerminal, Ctty: 1}
-
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	pid, err := syscall.ForkExec(path, args, &syscall.ProcAttr{Dir: dir, Env: env, Files: files, Sys: session})
-	for _, fd := range received {
-		_ = syscall.Close(fd)
-	}
+	pid, err := forkExec(request, words, received)
 	if err != nil {
 		reply(Message{Kind: Failed, Value: errno(err)})
 		return

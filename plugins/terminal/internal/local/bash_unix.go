@@ -108,7 +108,7 @@ func (s *bashShell) spawn(dir string) (*bashProcess, error) {
 	bash := &bashProcess{control: control}
 	bash.child, err = s.start(platform.Command{
 		Args: slices.Concat([]string{s.profile.Executable, "--noediting"}, s.profile.Args, []string{"-i"}),
-		Dir:  dir, Terminal: true,
+		Dir:  dir, Terminal: s.terminal,
 		Files: map[int]*os.File{0: stdin, 1: screen, 2: screen, bashStateFD: s.state.file},
 	})
 	if err != nil {
