@@ -70,6 +70,10 @@ func latency(b *bench) ([]row, error) {
 	// The pause varies, so that no timer in the provider can fall into step with it.
 	afterPause := func(command string) string { return "sleep 0.$((100 + RANDOM % 150)); " + command }
 	announce := afterPause(`echo "ready at $EPOCHREALTIME"; sleep 60`)
+	cancel := func() error {
+		_, err := a.call("shell_session", object{"operation": "cancel", "session_name": "main", "force": true})
+		return err
+	}
 	through := func(command string, more object, told func(result) bool) trial {
 		return thenTidy(func() (time.Duration, error) {
 			r, err := a.execute("main", command, more)
@@ -77,7 +81,7 @@ func latency(b *bench) ([]row, error) {
 				return 0, errors.Join(err, fmt.Errorf("%s gave %+v", command, r))
 			}
 			return sinceStamp(r.Output)
-		}, func() error { return a.session("cancel", "main") })
+		}, cancel)
 	}
 	bare := func() (took time.Duration, err error) {
 		err = b.onPTY(announce, func(r io.Reader) error {

@@ -153,17 +153,19 @@ func (o *owner) abort() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(o.random.IntN(8000))*time.Microsecond)
 	defer cancel()
-	if r, err := o.callUntil(ctx, "shell_execute", o.planIn(s).arguments("sleep 600", nil)); !isDeadline(err) {
+	p := o.planIn(s)
+	// The request may still be on its way after the abort, so the session is set aside until the command is seen.
+	o.session = nil
+	if r, err := o.callUntil(ctx, "shell_execute", p.arguments("sleep 600", nil)); !isDeadline(err) {
 		return errors.Join(err, fmt.Errorf("an aborted call gave %s", r.raw))
 	}
-	// The request may still be on its way, so nothing can be said of which command is the session's last.
-	o.session = nil
 	r, err := o.awaitEnd(result{SessionName: s.name})
 	if err != nil {
 		return err
 	}
-	if r.Status == "running" {
-		return fmt.Errorf("an aborted call left its command running: %s", r.raw)
+	if string(tokenPattern.Find(r.command.GetText())) == p.token {
+		o.session = s
+		return r.want("cancelled", -1, r.Output)
 	}
 	_, err = o.call("shell_session", r.target(object{"operation": "delete"}))
 	return err
