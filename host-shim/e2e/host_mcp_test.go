@@ -124,6 +124,8 @@ func TestMCPReloadsTheConfigFile(t *testing.T) {
 	}
 	notices[0].WantMatch("message", "outputBytes")
 	shim.Run("s", "true").Want(shimtest.Args{"notices": shimtest.Absent})
+	save("allowedDirectory: " + filepath.Join(shim.Workspace, "missing"))
+	overLimit().WantError("OUTPUT_LIMIT_EXCEEDED", "4322").List("notices")[0].WantMatch("message", "allowedDirectory")
 	save("")
 	overLimit().WantError("OUTPUT_LIMIT_EXCEEDED", "4322")
 	save("{}")

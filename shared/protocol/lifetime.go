@@ -3,7 +3,6 @@ package protocol
 import (
 	"context"
 	"errors"
-	"os"
 	"sync/atomic"
 	"time"
 
@@ -11,8 +10,6 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/stats"
-
-	"github.com/bettershell-go/bettershell/shared/internal/socketdir"
 )
 
 // firstConnectionTimeout ends a plugin whose host died before it connected, where the system gives no earlier sign.
@@ -57,7 +54,6 @@ func (l *lifetime) serve(log hclog.Logger, plugins map[int]plugin.PluginSet) err
 	if !listening {
 		return errors.New("cannot listen for the host; check that TMPDIR names a writable directory")
 	}
-	socketdir.Remove(os.Getenv(plugin.EnvUnixSocketDir))
 	return nil
 }
 

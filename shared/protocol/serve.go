@@ -93,6 +93,7 @@ func serve(usage string, run func(hclog.Logger, *lifetime) error) {
 		}
 		log := hclog.New(&hclog.LoggerOptions{Level: hclog.Debug, Output: stderr, JSONFormat: true})
 		err = run(log, newLifetime())
+		socketdir.Remove(os.Getenv(plugin.EnvUnixSocketDir)) // A host that died during the start cannot.
 	}
 	if err != nil {
 		fmt.Fprintf(stderr, "%s: %v\n", name, err)

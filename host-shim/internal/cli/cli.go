@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,9 @@ const (
 	exitFailure = 1
 	exitUsage   = 2
 )
+
+// defaultLogLevel is the annotation by which a command sets its own.
+const defaultLogLevel = "log level"
 
 // An exitCode ends the program with that code, and nothing more to say.
 type exitCode int
@@ -45,9 +49,9 @@ func Main() int {
 	flags := root.PersistentFlags()
 	flags.StringVar(&options.ConfigFile, "config", "", "read settings from this YAML or JSON `FILE` (default: bettershell/config.yaml in your config directory)")
 	terminal := flags.String("terminal", "", "launch the terminal provider at this `PATH`")
-	level := flags.String("log-level", "warn", "log to stderr from this `LEVEL` up: trace, debug, info, warn, error or off")
-	root.PersistentPreRunE = func(*cobra.Command, []string) error {
-		parsed := hclog.LevelFromString(*level)
+	level := flags.String("log-level", "", "log to stderr from this `LEVEL` up: trace, debug, info, warn, error or off (default: warn; for run, error)")
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		parsed := hclog.LevelFromString(cmp.Or(*level, command.Annotations[defaultLogLevel], "warn"))
 		if parsed == hclog.NoLevel {
 			return fmt.Errorf("--log-level is %q, but must be trace, debug, info, warn, error or off", *level)
 		}

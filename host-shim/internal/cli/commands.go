@@ -20,6 +20,8 @@ func runCommand(options *live.Options) *cobra.Command {
 		Long: "Runs each argument as a command, or else each line of stdin, in one session and under the same checks as the tools.\n" +
 			"Prints output as it comes, and exits with the last command's code.",
 		Example: "  bettershell run 'cd /tmp' pwd\n  bettershell run < commands.txt",
+		// It prints each refusal itself.
+		Annotations: map[string]string{defaultLogLevel: "error"},
 		RunE: func(_ *cobra.Command, commands []string) error {
 			ctx, stop := untilStopped()
 			defer stop()

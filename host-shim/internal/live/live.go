@@ -9,8 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"syscall"
+	"time"
 
 	"github.com/bettershell-go/bettershell/shared/host"
+	"github.com/bettershell-go/bettershell/shared/protocol"
 	"github.com/bettershell-go/bettershell/shared/settings"
 )
 
@@ -30,7 +33,7 @@ func (o Options) File() string {
 		return o.ConfigFile
 	}
 	file := settings.DefaultFile()
-	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return ""
 	}
 	return file
@@ -52,13 +55,12 @@ type Host struct {
 
 	mu       sync.Mutex
 	settings settings.Settings
-	loaded   snapshot // the file that settings came from
-	refusal  string   // the last error that Reload returned
+	judged   snapshot // the file as it was last applied or refused
 }
 
 // Start launches the plugins.
 func Start(ctx context.Context, options Options) (*Host, error) {
-	h := &Host{options: options, loaded: takeSnapshot(options.File())}
+	h := &Host{options: options, judged: takeSnapshot(options.File())}
 	var err error
 	if h.settings, err = options.Load(); err != nil {
 		return nil, err
@@ -78,50 +80,50 @@ func (h *Host) Settings() settings.Settings {
 }
 
 // Reload applies the config file if it has changed. It is meant to come before each call.
-// If the change is bad the last good settings stay, and the error is returned the first time only.
+// If the change is bad the last good settings stay, and the file is not tried again until it is saved again.
 func (h *Host) Reload(ctx context.Context) (changed bool, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	now := takeSnapshot(h.options.File())
 	// An empty file is one that an editor has yet to fill. Loading it would switch the user's guard rails off.
-	if now.equal(h.loaded) || now.readable && len(now.text) == 0 {
-		h.refusal = ""
+	if now.equal(h.judged) || now.readable && len(now.text) == 0 {
 		return false, nil
 	}
 	next, err := h.options.Load()
 	if err == nil {
-		err = h.Configure(ctx, next)
+		// One call's cancellation must not let the next run under the old settings.
+		err = h.Configure(context.WithoutCancel(ctx), next)
 	}
-	switch {
-	case err == nil:
-		h.settings, h.loaded, h.refusal = next, now, ""
-		return true, nil
-	case ctx.Err() != nil || err.Error() == h.refusal:
-		return false, nil
-	default:
-		h.refusal = err.Error()
-		return false, fmt.Errorf("the changed settings were not applied, and the last good ones stay: %w", err)
+	if protocol.CodeOf(err) == protocol.ProviderLost {
+		return false, fmt.Errorf("the changed settings are not applied yet; the next call tries again: %w", err)
 	}
+	if h.judged = now; err != nil {
+		return false, fmt.Errorf("the last good settings stay until the config file is corrected and saved again: %w", err)
+	}
+	h.settings = next
+	return true, nil
 }
 
-// A snapshot is a config file's content. A time stamp is too coarse to show two quick edits.
+// A snapshot is a config file's state. It holds the text, since a time stamp is too coarse to show two quick edits.
 type snapshot struct {
 	file     string
+	saved    time.Time
 	readable bool
 	text     []byte
 }
 
 func takeSnapshot(file string) snapshot {
+	info, err := os.Stat(file)
 	// A pipe, as from --config <(...), can be read only once.
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+	if err != nil || !info.Mode().IsRegular() {
 		return snapshot{file: file}
 	}
 	text, err := os.ReadFile(file)
-	return snapshot{file: file, readable: err == nil, text: text}
+	return snapshot{file: file, saved: info.ModTime(), readable: err == nil, text: text}
 }
 
 func (s snapshot) equal(other snapshot) bool {
-	return s.file == other.file && s.readable == other.readable && bytes.Equal(s.text, other.text)
+	return s.file == other.file && s.saved.Equal(other.saved) && s.readable == other.readable && bytes.Equal(s.text, other.text)
 }
 
 // Workspace returns the current directory, where commands start.

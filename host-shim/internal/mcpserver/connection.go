@@ -76,26 +76,35 @@ func (c *connection) Read(context.Context) (jsonrpc.Message, error) {
 	}
 }
 
-// decode returns nil for a line that it has refused.
+// decode returns nil for a line that it has refused. It spares requests the SDK's decoder, which takes
+// 64 KiB for each, and would drop the second of two messages on a line in silence.
 func (c *connection) decode(line []byte) jsonrpc.Message {
-	// The SDK's decoder would take the first of two messages on a line, and drop the second in silence.
-	if !json.Valid(line) {
-		err := json.Unmarshal(line, new(json.RawMessage))
+	var wire struct {
+		Version string `json:"jsonrpc"`
+		ID      any
+		Method  string
+		Params  json.RawMessage
+	}
+	err := json.Unmarshal(line, &wire)
+	if _, garbled := errors.AsType[*json.SyntaxError](err); garbled {
 		c.refuse(line, line, jsonrpc.CodeParseError, fmt.Sprintf("the line is not JSON (%v); send one JSON-RPC message on each line", err))
 		return nil
 	}
-	message, err := jsonrpc.DecodeMessage(line)
-	if err != nil {
-		c.refuse(line, line, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the line is not one JSON-RPC 2.0 message (%.200v); batches are not served", err))
-		return nil
+	id, badID := jsonrpc.MakeID(wire.ID)
+	if err != nil || badID != nil || wire.Version != "2.0" || wire.Method == "" {
+		response, err := jsonrpc.DecodeMessage(line)
+		if err != nil {
+			c.refuse(line, line, jsonrpc.CodeInvalidRequest, `a message is one JSON-RPC 2.0 object, with "jsonrpc": "2.0"; batches are not served`)
+		}
+		return response
 	}
 	// A subscription is answered only when it ends.
-	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != "subscriptions/listen" {
+	if id.IsValid() && wire.Method != "subscriptions/listen" {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.unanswered[request.ID] = true
+		c.unanswered[id] = true
 	}
-	return message
+	return &jsonrpc.Request{ID: id, Method: wire.Method, Params: wire.Params}
 }
 
 func (c *connection) refuse(head, tail []byte, code int64, why string) {

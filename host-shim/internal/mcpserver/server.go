@@ -79,6 +79,9 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options live.Option
 // reloadFirst makes an edit of the config file apply to the very next request.
 func (s *server) reloadFirst(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		if method != "tools/call" && method != "tools/list" && method != "resources/read" {
+			return next(ctx, method, request)
+		}
 		changed, err := s.host.Reload(ctx)
 		if err != nil {
 			s.log.Warn(err.Error())
