@@ -110,7 +110,7 @@ func (c *call) execRequest() (*terminalv1.ExecRequest, error) {
 		WaitTimeoutMs:       c.optional("wait_timeout_ms"),
 		BackgroundTimeoutMs: c.optional("background_timeout_ms"),
 		MaxRuntimeMs:        c.optional("max_runtime_ms"),
-		MaxOutputBytes:      new(c.budget()),
+		MaxOutputBytes:      c.askedBudget(),
 		WakeOnCompletion:    args.Optional[bool](a, "wake_on_completion"),
 	}, nil
 }
@@ -146,7 +146,7 @@ func (c *call) checkMode() error {
 func (c *call) executeResult(req *terminalv1.ExecRequest, report *terminalv1.Report, took time.Duration, room int) executeResult {
 	command := report.GetCommand()
 	target := idsOf(command.GetTarget())
-	shown := headAndTail(report, req.GetMaxOutputBytes(), room)
+	shown := headAndTail(report, c.budget(), room)
 	r := executeResult{
 		Mode:        "execute",
 		SessionName: target.SessionName,

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -58,13 +59,18 @@ func TestResultFitsAndSaysWhatItLeftOut(t *testing.T) {
 }
 
 func TestBudgetIsLoweredToFitButNeverClampedToItsLimit(t *testing.T) {
-	for _, test := range []struct{ limit, given, want int64 }{
-		{0, 16384, 16384}, {49_000, 16384, 16384}, {8192, 16384, 3072}, {8192, 0, 0}, {8192, 16385, 16385},
+	for _, test := range []struct {
+		limit int64
+		given string
+		want  *int64
+	}{
+		{0, "null", nil}, {49_000, "16384", nil}, {49_000, "100", new(int64(100))},
+		{8192, "null", new(int64(3072))}, {8192, "0", new(int64(0))}, {8192, "16385", new(int64(16385))},
 	} {
 		terminal := &stub{report: &terminalv1.Report{Command: costlyCommand(1)}}
-		use(t, serve(t, terminal, "{}"), test.limit, "shell_execute", fmt.Sprintf(`{"command": "true", "max_output_bytes": %d}`, test.given))
+		use(t, serve(t, terminal, "{}"), test.limit, "shell_execute", fmt.Sprintf(`{"command": "true", "max_output_bytes": %s}`, test.given))
 		// The stub has no Prepare, so this also shows that a command is one call.
-		if len(terminal.execs) != 1 || terminal.execs[0].GetMaxOutputBytes() != test.want {
+		if len(terminal.execs) != 1 || !cmp.Equal(terminal.execs[0].MaxOutputBytes, test.want) {
 			t.Errorf("%+v: sent %v", test, terminal.execs)
 		}
 	}

@@ -17,7 +17,7 @@ const (
 	tinyBytes = 24
 )
 
-// budget returns how much output to ask for: no more than will fit, since what the terminal hands out counts as read.
+// budget returns how much output the result may have: no more than will fit, since what the terminal hands out counts as read.
 // A value above its limit stays as it is, for the terminal to refuse.
 func (c *call) budget() int64 {
 	wanted := c.settings.OutputBytes
@@ -29,6 +29,14 @@ func (c *call) budget() int64 {
 	}
 	// JSON at most doubles clean text.
 	return min(wanted, int64(c.limit-otherFieldsBytes)/2)
+}
+
+// askedBudget leaves the default to the terminal, which hears of a change in the settings first.
+func (c *call) askedBudget() *int64 {
+	if budget := c.budget(); budget != c.settings.OutputBytes {
+		return &budget
+	}
+	return nil
 }
 
 // checkBudget is for the operations that do not pass max_output_bytes to the terminal.

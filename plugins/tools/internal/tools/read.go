@@ -142,7 +142,7 @@ func (c *call) readRequest(mode string) (*terminalv1.ReadRequest, error) {
 		Offset:         a.Count("offset"),
 		Pattern:        a.Text("pattern"),
 		Context:        a.Count("context"),
-		MaxOutputBytes: new(c.budget()),
+		MaxOutputBytes: c.askedBudget(),
 		WaitMs:         c.optional("wait_ms"),
 		WaitFor:        a.Text("wait_for"),
 	}
@@ -192,7 +192,7 @@ func (c *call) readCommand(ctx context.Context) (reply, error) {
 		case "search":
 			r.MatchCount = new(report.GetOutput().GetMatchCount())
 		}
-		shown := excerptOf(report, req.View, req.GetMaxOutputBytes(), room)
+		shown := excerptOf(report, req.View, c.budget(), room)
 		r.Output, r.Truncated, r.More, r.NextCursor = shown.text, shown.truncated, shown.more, c.cursorAt(command, shown.end)
 		return r
 	}, command}, nil

@@ -80,10 +80,10 @@ func (c *call) write(ctx context.Context) (reply, error) {
 		WriteTimeoutMs: c.optional("write_timeout_ms"),
 		WaitMs:         c.optional("wait_ms"),
 		WaitFor:        c.args.Text("wait_for"),
-		MaxOutputBytes: new(c.budget()),
+		MaxOutputBytes: c.askedBudget(),
 	}
-	if !c.includesOutput() && *req.MaxOutputBytes <= c.settings.OutputBytes {
-		*req.MaxOutputBytes = 0
+	if !c.includesOutput() && c.budget() <= c.settings.OutputBytes {
+		req.MaxOutputBytes = new(int64(0))
 	}
 	encode, err := in.fill(req)
 	if err != nil {
@@ -154,7 +154,7 @@ func (c *call) writeReply(req *terminalv1.WriteRequest, report *terminalv1.Repor
 		r.CommandStatus, r.ExitCode = statusOf(command), exitCode(command)
 		r.extras = c.extras(report, room)
 		r.WaitExpired = report.GetWaitExpired() && req.WaitFor != ""
-		shown := headAndTail(report, req.GetMaxOutputBytes(), room)
+		shown := headAndTail(report, c.budget(), room)
 		r.More = shown.more
 		if !c.includesOutput() {
 			r.Screen = ""
