@@ -4,10 +4,12 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/bettershell-go/bettershell/host-shim/internal/shimtest"
 	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
@@ -76,6 +78,27 @@ func TestHostCancelsTheCommandOfACancelledCall(t *testing.T) {
 			canary.AwaitGone()
 			agent.Single("echo next").WantOutput("next\n")
 		})
+	}
+}
+
+func TestHostBlamesNoPluginForACallersDeadline(t *testing.T) {
+	t.Parallel()
+	h := shimtest.StartHost(t, shimtest.Options{})
+	agent := h.Owner("agent")
+	for i := range 300 {
+		if i%10 == 0 {
+			if err := h.SetSettings(nil); err != nil {
+				t.Fatal(err)
+			}
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Duration(i)*10*time.Microsecond)
+		result, err := agent.Try(ctx, "shell_session", shimtest.Args{"operation": "list"})
+		cancel()
+		if err == nil {
+			result.OK()
+		} else if !errors.Is(err, context.DeadlineExceeded) {
+			t.Fatal(err)
+		}
 	}
 }
 

@@ -89,7 +89,7 @@ func (s *supervisor[R]) ready(ctx context.Context) (*run[R], error) {
 // configure launches the plugin if need be, and gives it the host's settings or else those on trial.
 // It keeps settings on trial until the host's revision changes.
 func (s *supervisor[R]) configure(ctx context.Context, trial []byte) (*run[R], error) {
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := hideDeadline(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(s.host.open, func() { cancel(errClosed) })()
 	select {
@@ -155,7 +155,6 @@ func (s *supervisor[R]) launch(ctx context.Context) (*run[R], error) {
 }
 
 func (s *supervisor[R]) send(ctx context.Context, r *run[R], settings []byte) error {
-	// Unlike a deadline, this is not passed on, so the plugin's own failure cannot race with it.
 	bounded, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer time.AfterFunc(s.patience, cancel).Stop()
@@ -189,4 +188,18 @@ func (s *supervisor[R]) pid() int {
 		return r.cmd.Process.Pid
 	}
 	return 0
+}
+
+// hideDeadline returns a context that ends with ctx but has no deadline. gRPC would pass one on, and a plugin
+// that met it first would seem to have failed by itself.
+func hideDeadline(ctx context.Context) (context.Context, context.CancelCauseFunc) {
+	if _, has := ctx.Deadline(); !has || ctx.Err() != nil {
+		return context.WithCancelCause(ctx)
+	}
+	hidden, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) })
+	return hidden, func(cause error) {
+		stop()
+		cancel(cause)
+	}
 }

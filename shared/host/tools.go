@@ -80,6 +80,8 @@ func (t *toolsRole) retire() {
 func callTools[Request, Response any](ctx context.Context, h *Host, request Request,
 	method func(toolsv1.ToolsClient, context.Context, Request, ...grpc.CallOption) (*Response, error),
 ) (*Response, error) {
+	ctx, cancel := hideDeadline(ctx)
+	defer cancel(nil)
 	for repeated := false; ; repeated = true {
 		if _, err := h.terminal.ready(ctx); err != nil {
 			return nil, err
@@ -90,8 +92,10 @@ func callTools[Request, Response any](ctx context.Context, h *Host, request Requ
 		}
 		forwarded := r.role.forwarded.Load()
 		response, err := method(r.role.client, ctx, request)
-		switch {
-		case !r.died(err):
+		switch died := r.died(err); {
+		case err != nil && ctx.Err() != nil:
+			return nil, context.Cause(ctx)
+		case !died:
 			return response, err
 		case h.open.Err() != nil:
 			return nil, errClosed
