@@ -58,7 +58,13 @@ func delivers(facts *terminalv1.Facts) bool {
 
 func (p *passage) checkInput(ctx context.Context, prepare *terminalv1.PrepareRequest, facts *terminalv1.Facts) error {
 	req := prepare.GetWrite()
-	in := p.policy.Input(req.GetData(), req.GetEndOfInput(), facts)
+	running, err := p.terminal.Read(ctx, &terminalv1.ReadRequest{
+		Owner: req.GetOwner(), Target: req.GetTarget(), Peek: true, MaxOutputBytes: new(int64(0)),
+	})
+	if err != nil {
+		return err
+	}
+	in := p.policy.Input(req, facts, string(running.GetCommand().GetText()))
 	if p.script = in.Script; in.Script != nil {
 		err := p.refuse(p.policy.Forbid(in.Script))
 		if err == nil && in.Fenced {

@@ -47,7 +47,7 @@ func (r *reader) cd(c *command) {
 
 func changeDir(dir string, target word, dialect terminalv1.Dialect) string {
 	next := below(dir, slashed(target.text, dialect))
-	if target.glob || strings.Contains(next, unknownMark) || len(next) > maxDirBytes {
+	if target.computed || target.glob || strings.Contains(next, unknownMark) || len(next) > maxDirBytes {
 		return unknownMark
 	}
 	if isRooted(next) && next[0] != '/' || strings.HasPrefix(next, "//") {

@@ -53,7 +53,7 @@ func (p *Policy) Paths(s *Script) *Paths {
 
 func (p *Paths) add(use fileUse, certain bool) {
 	file := slashed(use.path.text, use.dialect)
-	if p.tooMany || file == "" || len(file) > maxPathBytes || isDevice(file) {
+	if p.tooMany || use.path.computed || file == "" || len(file) > maxPathBytes || isDevice(file) {
 		return
 	}
 	if p.windows {

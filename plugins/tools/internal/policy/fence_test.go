@@ -49,7 +49,7 @@ func TestFence(t *testing.T) {
 	}
 	for _, command := range []string{
 		"ls", "cat a/../b /srv/app/c", "go test ./...", "git diff main..dev", "mkdir -p build && cd build && cmake ..", "cd a/b; cat ../../c", "command cd a && ls ..", "env -C a ls ..",
-		"pushd a && ls .. && popd", `cd "$d" && make && cd ..`, "cd - && ls ..", "f() { cd ..; }", "cat $f ../$g", "cat '~/x'", "cat /srv/ref/a", "cp /srv/ref/a .",
+		"pushd a && ls .. && popd", `cd "$d" && make && cd ..`, "cd - && ls ..", "f() { cd ..; }", "cat $f ../$g", "ls $(pwd || echo /tmp)", "cat '~/x'", "cat /srv/ref/a", "cp /srv/ref/a .",
 		"/usr/bin/git status", "../tool", "env /usr/bin/git status", "make CC=/usr/bin/gcc", "PATH=/usr/local/go/bin:$PATH go version", "env A=/etc ls", "export A=/etc",
 		"ls >/dev/null 2>/dev/stderr </dev/null", "head /dev/urandom", "diff <(ls) /dev/null", "curl https://host/../../..",
 		"sed /x/d f", "sed /tmp/d f", "sed -e /usr/d -e 's/../x/' f", "awk '/etc/ { print }' f", "grep -rn /usr/lib .", "grep -A 2 /etc f", "grep .. f", "git grep /etc", "rg -g '*.go' /tmp",

@@ -37,7 +37,7 @@ func Files(command string, dialect terminalv1.Dialect) []FileChange {
 	}
 	var changes []FileChange
 	for use := range Parse(command, dialect).fileUses() {
-		if use.verb == "" || !use.path.known() || use.path.text == "" || isDevice(use.path.text) {
+		if use.verb == "" || use.path.computed || use.path.text == "" || isDevice(use.path.text) {
 			continue
 		}
 		file := use.path.text

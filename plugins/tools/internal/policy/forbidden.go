@@ -41,6 +41,7 @@ type ban struct {
 	text, source string
 	forkBomb     bool
 
+	// name may end with *, to match all programs that start so.
 	name string
 	// elevated is set if the entry starts with sudo, which may then be any number of wrappers away.
 	elevated bool
@@ -75,7 +76,12 @@ func strictBans() []ban {
 }
 
 func (b ban) matches(c *command) bool {
-	if b.forkBomb || !c.same(c.name, b.name) || b.elevated && !c.elevated {
+	name := c.name
+	wantedName, open := strings.CutSuffix(b.name, "*")
+	if open {
+		name = name[:min(len(name), len(wantedName))]
+	}
+	if b.forkBomb || !c.same(name, wantedName) || b.elevated && !c.elevated {
 		return false
 	}
 	for _, wanted := range b.options {

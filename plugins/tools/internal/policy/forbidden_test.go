@@ -59,14 +59,14 @@ func TestStrictPreset(t *testing.T) {
 func TestForbiddenCommandsSetting(t *testing.T) {
 	p := newPolicy(t, linuxMachine, func(s *settings.Settings) {
 		s.ForbiddenPreset = "none"
-		s.ForbiddenCommands = []string{"su", " git push --force ", "npm publish", "rm -rf /", "find -delete", "/usr/bin/curl", "cat ~/.netrc", ":(){:|:&};:"}
+		s.ForbiddenCommands = []string{"su", " git push --force ", "npm publish", "rm -rf /", "find -delete", "/usr/bin/curl", "aws*", "cat ~/.netrc", ":(){:|:&};:"}
 	})
 	wantForbidden(t, p, bash, []string{
 		"su", "git push --force", "git -C x push origin main --force", "env npm --silent publish", "rm -fr /", "find . -delete",
-		"curl x", "cat $HOME/.netrc", "f(){ f|f& }", "echo publish | xargs npm",
+		"curl x", "aws-vault", "cat $HOME/.netrc", "f(){ f|f& }", "echo publish | xargs npm",
 	}, []string{
 		"sum", "git push", "git push --force-with-lease", "git stash push --force", "npm run publish", "rm -rf /tmp/x", "rm -rf ''",
-		"find . -depth -ls -name et", "echo curl", "reboot",
+		"find . -depth -ls -name et", "echo curl", "aw", "reboot",
 	})
 	wantForbidden(t, p, powershell, []string{"NPM.exe Publish", `& 'C:\bin\Curl.exe' x`}, []string{"npm test"})
 	wantForbidden(t, p, cmd, []string{"npm.cmd publish"}, nil)
@@ -103,7 +103,7 @@ func TestPowerShell(t *testing.T) {
 		"@'\nshutdown\n'@ | Set-Content x", "@{ format = 'json' }", "@{format='json'}", "Get-Date -Format o", "dotnet format", `.\scripts\format`,
 		"echo 'it''s; reboot'", "echo \"a`\"; reboot\"", "echo (1) format", "git log 2>&1 > $null",
 	})
-	wantForbidden(t, newPolicy(t, linuxMachine), powershell, []string{"rm -rf /", "Remove-Item -Recurse /home/ada", "sudo reboot"}, []string{"rm -rf /tmp/x"})
+	wantForbidden(t, newPolicy(t, linuxMachine), powershell, []string{"rm -rf /", "Remove-Item -Recurse /home/ada", "sudo reboot"}, []string{"rm -rf /tmp/x", "rm -rf /x"})
 }
 
 func TestCmd(t *testing.T) {

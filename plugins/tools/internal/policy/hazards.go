@@ -9,7 +9,8 @@ import (
 var (
 	blockDevice = lazyRegexp(`^(/dev/((sd|hd|vd|xvd)[a-z]+\d*|(nvme|mmcblk|md|loop|nbd|dm-|r?disk)\d.*|root|(mapper|disk|block)/.+)` +
 		`|(?i)//[.?]/(physicaldrive\d+|[a-z]:))$`)
-	driveRoot = lazyRegexp(`^([a-z]:|/[a-z]|/mnt/[a-z])$`)
+	// mountedDrive is a drive's root as Git Bash and WSL write it.
+	mountedDrive = lazyRegexp(`^(/mnt)?/[a-z]$`)
 )
 
 // hazard describes the first thing in the script that the default preset forbids, if there is one.
@@ -119,7 +120,7 @@ func (p *Policy) vital(target word, c *command) string {
 	switch {
 	case !target.known() || target.text == "":
 		return ""
-	case file == "/", windows && driveRoot().MatchString(file):
+	case file == "/", windows && len(file) == 2 && hasDrive(file), p.windows && mountedDrive().MatchString(file):
 		return "root"
 	case strings.HasPrefix(clean(home)+"/", file+"/"):
 		return "home"

@@ -21,43 +21,67 @@ type Input struct {
 	afterSecret            bool
 }
 
-// Input judges a write. With endOfInput, a shell would run its unfinished line.
-func (p *Policy) Input(data []byte, endOfInput bool, facts *terminalv1.Facts) Input {
-	receiver := facts.GetReceiver()
+// Input judges a write to a running command, of whose text the provider keeps the start.
+func (p *Policy) Input(req *terminalv1.WriteRequest, facts *terminalv1.Facts, running string) Input {
+	receiver, data := facts.GetReceiver(), req.GetData()
 	in := Input{pending: string(receiver.GetUnfinishedLine())}
+	// answered is set if a program that is reading now gets the first line, before any other can.
+	answered := receiver.GetInput() != terminalv1.Input_INPUT_UNSPECIFIED
 	if receiver.GetInput() == terminalv1.Input_INPUT_SECRET {
-		// Only the first line answers the prompt. The rest is left for whatever reads next.
-		data, in.pending, in.afterSecret = afterFirstLine(data), "", true
+		data, in.pending, in.afterSecret, answered = afterFirstLine(data), "", true, false
 	}
 	in.text = string(data)
 
-	var shell role
-	runsInput, shellReadsNow := false, false
+	var to audience
 	for _, program := range receiver.GetPrograms() {
-		role := roleOf(literals(program.GetArgv()))
-		if in.program == "" || role.runsInput && !runsInput {
-			in.program = strings.Join(program.GetArgv(), " ")
-		}
-		runsInput = runsInput || role.runsInput
-		if shell.dialect == 0 && role.dialect != 0 {
-			shell, shellReadsNow = role, program.GetForeground()
-		}
+		to.add(literals(program.GetArgv()), program.GetForeground())
 	}
 	raw := facts.GetDialect() == terminalv1.Dialect_DIALECT_RAW
-	if receiver.GetProgramsUnknown() || raw && len(receiver.GetPrograms()) == 0 {
-		runsInput, shellReadsNow, shell = true, true, role{dialect: facts.GetDialect()}
+	switch {
+	case receiver.GetProgramsUnknown(), raw && len(receiver.GetPrograms()) == 0:
+		to = audience{runsInput: true, shell: role{dialect: facts.GetDialect()}, shellInFront: true}
+	case to.shell.dialect == 0 && (!answered || len(afterFirstLine(data)) > 0):
+		// What nobody reads now waits for a program that is yet to start, as in `sleep 1; bash`.
+		for _, c := range Parse(running, facts.GetDialect()).commands {
+			if roleOf(c.words).runsInput {
+				to.add(c.words, false)
+			}
+		}
+		to.runsInput = to.runsInput || len(running) >= keptCommandBytes
 	}
-	in.NeedsApproval = hasText(in.text) && (p.approveInput == "all" || p.approveInput == "shells" && runsInput)
+	in.program = to.program
+	in.NeedsApproval = hasText(in.text) && (p.approveInput == "all" || p.approveInput == "shells" && to.runsInput)
 
-	if shell.dialect != 0 {
+	if to.shell.dialect != 0 {
 		typed := []byte(in.pending + in.text)
-		// A program that the shell started, and that is reading now, gets a line before the shell gets any.
-		if !shellReadsNow && !in.afterSecret && receiver.GetInput() != terminalv1.Input_INPUT_UNSPECIFIED {
+		if answered && !to.shellInFront {
 			typed = afterFirstLine(typed)
 		}
-		in.Script, in.Fenced = typedScript(string(typed), endOfInput, receiver.GetTerminal(), shell.dialect), !shell.elsewhere
+		in.Script = typedScript(string(typed), req.GetEndOfInput(), receiver.GetTerminal(), to.shell.dialect)
+		in.Fenced = !to.shell.elsewhere
 	}
 	return in
+}
+
+// An audience is the programs that could read some input.
+type audience struct {
+	// program is the command line of the first that runs its input, or else of the first.
+	program   string
+	runsInput bool
+	// shell is the first shell among them, if its dialect is set.
+	shell        role
+	shellInFront bool
+}
+
+func (a *audience) add(argv []word, foreground bool) {
+	role := roleOf(argv)
+	if a.program == "" || role.runsInput && !a.runsInput {
+		a.program = unmark.Replace(join(argv).text)
+	}
+	a.runsInput = a.runsInput || role.runsInput
+	if a.shell.dialect == 0 && role.dialect != 0 {
+		a.shell, a.shellInFront = role, foreground
+	}
 }
 
 // Program names the program that the input is for, without its arguments.

@@ -17,8 +17,16 @@ func running(programs ...string) *terminalv1.Facts {
 	return &terminalv1.Facts{Dialect: bash, Receiver: receiver}
 }
 
+func typed(data string) *terminalv1.WriteRequest {
+	return &terminalv1.WriteRequest{Input: &terminalv1.WriteRequest_Data{Data: []byte(data)}}
+}
+
 func refusesInput(p *Policy, data string, endOfInput bool, facts *terminalv1.Facts) bool {
-	script := p.Input([]byte(data), endOfInput, facts).Script
+	req := typed(data)
+	if endOfInput {
+		req.Input = &terminalv1.WriteRequest_EndOfInput{EndOfInput: true}
+	}
+	script := p.Input(req, facts, "").Script
 	return script != nil && p.Forbid(script) != nil
 }
 
@@ -42,7 +50,7 @@ func TestWhichProgramsRunTheirInput(t *testing.T) {
 		}},
 	} {
 		for _, program := range c.programs {
-			asks, judged := p.Input([]byte("y\r"), false, running(program)).NeedsApproval, refusesInput(p, "shutdown\r", false, running(program))
+			asks, judged := p.Input(typed("y\r"), running(program), "").NeedsApproval, refusesInput(p, "shutdown\r", false, running(program))
 			if asks != c.asks || judged != c.judged {
 				t.Errorf("%s: asks %v, judged %v; want %v, %v", program, asks, judged, c.asks, c.judged)
 			}
@@ -76,7 +84,7 @@ func TestWhichInputNeedsApproval(t *testing.T) {
 		{"none", "ls\r", running("bash"), false},
 	} {
 		p := newPolicy(t, linuxMachine, func(s *settings.Settings) { s.ApproveInput = c.mode })
-		in := p.Input([]byte(c.data), false, c.facts)
+		in := p.Input(typed(c.data), c.facts, "")
 		if in.NeedsApproval != c.want {
 			t.Errorf("%s: %q to %v: got %v", c.mode, c.data, c.facts.GetReceiver(), in.NeedsApproval)
 		}
@@ -146,7 +154,29 @@ func TestLinesThatAShellGetsLater(t *testing.T) {
 	if asking := running("python3 ask.py", "bash"); refusesInput(p, "halt\r", false, asking) || !refusesInput(p, "y\rhalt\r", false, asking) {
 		t.Error("only the first line answers the program")
 	}
-	if p.Input([]byte("ls\r"), false, running("ssh host")).Fenced || !p.Input([]byte("ls\r"), false, running("bash")).Fenced {
+	if p.Input(typed("ls\r"), running("ssh host"), "").Fenced || !p.Input(typed("ls\r"), running("bash"), "").Fenced {
 		t.Error("the fence is about this machine's files alone")
+	}
+}
+
+func TestLinesForAProgramThatIsYetToStart(t *testing.T) {
+	p, busy := newPolicy(t, linuxMachine), running("sleep 1")
+	busy.Receiver.Input = terminalv1.Input_INPUT_UNSPECIFIED
+	for _, c := range []struct {
+		command, data string
+		facts         *terminalv1.Facts
+		asks, refused bool
+	}{
+		{"sleep 1; sudo -i", "halt\r", busy, true, true},
+		{"sleep 1; python3", "halt\r", busy, true, false},
+		{"sleep 1; bash ask.sh", "halt\r", busy, false, false},
+		{"sleep 1; " + strings.Repeat("x", 4096), "halt\r", busy, true, false},
+		{"rm -i x; bash", "halt\r", running("rm -i x"), false, false},
+		{"rm -i x; bash", "y\rhalt\r", running("rm -i x"), true, true},
+	} {
+		in := p.Input(typed(c.data), c.facts, c.command)
+		if refused := in.Script != nil && p.Forbid(in.Script) != nil; in.NeedsApproval != c.asks || refused != c.refused {
+			t.Errorf("%q to %.30q: asks %v, refused %v", c.data, c.command, in.NeedsApproval, refused)
+		}
 	}
 }

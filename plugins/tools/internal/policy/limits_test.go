@@ -94,9 +94,9 @@ func TestDeepCommandIsOnlyRefusedIfSomethingIsForbidden(t *testing.T) {
 }
 
 func TestEndlessEditingIsRefused(t *testing.T) {
-	for _, typed := range []string{"x" + strings.Repeat("\x15\x19\x19", 64), strings.Repeat("x\x01", 1<<15)} {
-		if !refusesInput(newPolicy(t, linuxMachine), typed+"\r", false, running("bash")) {
-			t.Errorf("%.12q... is let through", typed)
+	for _, keys := range []string{"x" + strings.Repeat("\x15\x19\x19", 64), strings.Repeat("x\x01", 1<<15)} {
+		if !refusesInput(newPolicy(t, linuxMachine), keys+"\r", false, running("bash")) {
+			t.Errorf("%.12q... is let through", keys)
 		}
 	}
 }

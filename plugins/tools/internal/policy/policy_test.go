@@ -75,7 +75,7 @@ func TestSessionVerdict(t *testing.T) {
 }
 
 func TestEntriesThatCouldNeverMatchAreRefused(t *testing.T) {
-	for _, entry := range []string{"git status && ls", "echo $X", "echo 'open", "ls > f", "# note", "ls\npwd", "git *", "npm run test:*"} {
+	for _, entry := range []string{"git status && ls", "echo $X", "echo 'open", "ls > f", "# note", "ls\npwd", "CI=1 make", "git *", "npm run test:*"} {
 		s := settings.Default()
 		s.AllowedCommands = []string{entry}
 		if _, err := New(s, linuxMachine); protocol.CodeOf(err) != protocol.ConfigInvalid || !strings.Contains(err.Error(), "allowedCommands") {

@@ -13,7 +13,7 @@ func TestPrompts(t *testing.T) {
 	facts.Cwd, facts.Profile, facts.Receiver.UnfinishedLine = "/srv/a\nb", "bash", []byte("pri")
 	env := map[string]string{"B": "2\x1b[2K", "A": "1"}
 	command := "echo 测试\r\t\u202egnp\u200b\u009b\u2028\u00a0\u3164\x7f\xff\nDirectory: /fake"
-	input := newPolicy(t, linuxMachine).Input([]byte("nt(1)\rx\r"), false, facts)
+	input := newPolicy(t, linuxMachine).Input(typed("nt(1)\rx\r"), facts, "")
 	for got, want := range map[string]string{
 		CommandPrompt(&terminalv1.ExecRequest{Command: []byte(command), Env: env}, facts): `Run this command?
     echo 测试␍␉<U+202E>gnp<U+200B><U+009B><U+2028><U+00A0><U+3164><U+007F><0xFF>

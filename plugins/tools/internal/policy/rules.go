@@ -68,6 +68,9 @@ func plainWords(entry string) ([]string, error) {
 	if len(words) == 0 || words[0] == "" {
 		return nil, errors.New("an entry is empty; give the words of a command, such as \"git status\"")
 	}
+	if name, _, assigns := strings.Cut(words[0], "="); assigns && syntax.ValidName(name) {
+		return nil, fmt.Errorf("%q starts with a variable; start with the program's name", entry)
+	}
 	return words, nil
 }
 
@@ -78,7 +81,7 @@ func (rules Rules) Miss(s *Script, env map[string]string) string {
 	}
 	for _, c := range s.commands {
 		if !c.transparent && !rules.cover(c) {
-			return "no rule covers `" + brief(c.words[0].text) + "`"
+			return "no rule covers this `" + brief(c.words[0].text) + "` command"
 		}
 	}
 	return ""

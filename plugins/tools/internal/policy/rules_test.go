@@ -48,7 +48,7 @@ func TestCoverage(t *testing.T) {
 func TestRulesAndWrappers(t *testing.T) {
 	wantCovered(t, []string{"sudo", "ls"}, bash, []string{"sudo ls", "sudo -u a env ls"}, []string{"sudo rm x", "sudo sh -c 'rm x'"})
 	wantCovered(t, []string{"sudo apt update"}, bash, []string{"sudo apt update -q"}, []string{"apt update", "sudo apt install x", "sudo ls"})
-	wantCovered(t, []string{"env", "bash", "xargs", "timeout 5"}, bash, []string{"env", "bash x.sh"}, []string{"env rm x", "bash -c 'rm x'", "xargs rm", "timeout 5 rm x"})
+	wantCovered(t, []string{"env", "bash", "xargs", "timeout 5"}, bash, []string{"env", "bash x.sh"}, []string{"env rm x", "bash -c 'rm x'", "env | bash", "xargs rm", "timeout 5 rm x"})
 }
 
 func TestCoverageInWindowsDialects(t *testing.T) {

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -95,7 +96,7 @@ func (r *reader) chain(last *syntax.BinaryCmd) {
 	r.subshell(func() {
 		r.forked = true
 		for _, s := range links[:len(links)-1] {
-			r.input = r.capture(func() { r.statement(s) })
+			r.input = cmp.Or(r.capture(func() { r.statement(s) }), unknownMark)
 		}
 		r.statement(last.Y)
 	})

@@ -84,6 +84,7 @@ func (r *reader) add(words, line []word, outer *command) {
 		line: line, wrapper: outer, dir: r.dir, dialect: r.dialect, elevated: r.elevated,
 	}
 	r.commands = append(r.commands, c)
+	r.spend(commandCost)
 	if words[0].computed || words[0].glob {
 		r.obscure("a command's name is computed")
 	}
