@@ -23,7 +23,7 @@ import { ShellError } from './faults.js';
 export async function ask(ctx, agent, { name, callId, signal }, question) {
   const approval = ctx.get('approval');
   const outcome = await approval
-    ?.request({ agent, toolName: name, callId, signal, reason: keepLineEnds(question.prompt) })
+    ?.request({ agent, toolName: name, callId, signal, reason: markLayout(question.prompt) })
     .catch(() => 'unavailable');
   signal.throwIfAborted();
   if (outcome === 'allowed-once') return true;
@@ -41,11 +41,12 @@ export async function ask(ctx, agent, { name, callId, signal }, question) {
 }
 
 /**
- * The Web UI folds line ends into spaces, which would make a command below a comment look like part of it.
+ * The Web UI folds all white space. A command below a comment would look like part of it,
+ * and a line of the command, which is indented, like one of the prompt's own.
  * @param {string} prompt
  */
-function keepLineEnds(prompt) {
-  return prompt.trimEnd().replaceAll('\n', ' ⏎\n');
+function markLayout(prompt) {
+  return prompt.replace(/^ {4}/gm, '│ ').replaceAll('\n', ' ⏎\n');
 }
 
 /** @param {Question} question */

@@ -57,12 +57,13 @@ export class Owner {
   async call(tool, args, { approve, exec, maxResultBytes }) {
     const { settings } = await this.#shim.ready();
     const permission = permissionOf(this.#ctx, this.agent, settings.confine);
+    const variables = this.#ctx.get('shellEnv')?.collect(exec ?? /** @type {ToolExecution} */ ({ agent: this.agent }));
     const params = {
       owner: this.id,
       tool,
       arguments: args,
       workspace: this.agent.session.header.cwd ?? process.cwd(),
-      env: this.#ctx.get('shellEnv')?.collect(exec ?? /** @type {ToolExecution} */ ({ agent: this.agent })),
+      env: { ...variables, ...permission.env },
       permission: permission.permission,
       sandbox: permission.sandbox,
       max_result_bytes: maxResultBytes,

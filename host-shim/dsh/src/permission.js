@@ -7,7 +7,7 @@
  * @typedef {object} Permission
  * @property {'ask' | 'confined' | 'unconfined'} permission
  * @property {{ prefix: string[], label: string }} [sandbox]
- * @property {string} [mode] DSH's sandbox mode, if it could be resolved.
+ * @property {Record<string, string>} [env] What shells need in that sandbox.
  */
 
 /** Stands for the shell in the command line that DSH's sandbox wraps. */
@@ -23,15 +23,17 @@ const SHELL = 'shell';
 export function permissionOf(ctx, agent, confine) {
   const policy = attempt(() => ctx.get('sandboxPolicy')?.resolve({ session: agent.session }));
   const mode = policy?.mode;
-  if (mode === 'danger-full-access') return { permission: 'unconfined', mode };
+  if (mode === 'danger-full-access') return { permission: 'unconfined' };
   if (confine && policy && (mode === 'workspace-write' || mode === 'read-only')) {
     const argv = attempt(() => ctx.get('sandbox')?.confine([SHELL], { ...policy, mode }).argv) ?? [];
     if (argv.length > 1 && argv.at(-1) === SHELL) {
       // An agent's workspace never changes, so the mode alone tells its sandboxes apart.
-      return { permission: 'confined', sandbox: { prefix: argv.slice(0, -1), label: mode }, mode };
+      const sandbox = { prefix: argv.slice(0, -1), label: mode };
+      // The Linux sandboxes hide any other temporary directory, or make it read-only.
+      return { permission: 'confined', sandbox, env: process.platform === 'linux' ? { TMPDIR: '/tmp' } : {} };
     }
   }
-  return { permission: 'ask', mode };
+  return { permission: 'ask' };
 }
 
 /**

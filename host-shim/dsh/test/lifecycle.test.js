@@ -164,13 +164,11 @@ test('a broken installation gives clear errors, and works once it is mended', as
 
   has(await main.run('echo mended'), { output: 'mended\n' });
   assert.deepEqual(main.tools[0].parameters.required, ['command']);
-  await main.say('Done.');
-  assert.equal(await dsh.exit, 0);
+  await dsh.finish();
 });
 
 test('DSH runs with the terminal row disabled', async (t) => {
   const dsh = await startDsh(t, { rows: [{ id: 'better-shell-terminal', disabled: true }] });
   assert.deepEqual(dsh.main.tools, []);
-  await dsh.main.say('Done.');
-  assert.equal(await dsh.exit, 0);
+  await dsh.finish();
 });

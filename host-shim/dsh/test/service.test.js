@@ -87,7 +87,6 @@ test('the betterShell service, where the model would have to ask', async (t) => 
   await t.test('has given the model no job and no notice', async () => {
     assert.equal(await dsh.main.text('job_list', {}), '(no background jobs)');
     assert.deepEqual(dsh.main.notices, []);
-    await dsh.main.say('Done.');
-    assert.equal(await dsh.exit, 0);
+    await dsh.finish();
   });
 });

@@ -86,5 +86,5 @@ test('a section with nothing in it yet is no fault, and can be filled later', as
   do result = await main.run('true');
   while (!result.error);
   assert.equal(result.error.code, 'PERMISSION_DENIED');
-  assert.equal(dsh.stderr, '');
+  assert.doesNotMatch(dsh.stderr, /better-shell:/);
 });

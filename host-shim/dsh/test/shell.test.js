@@ -91,10 +91,9 @@ test('an agent in danger-full-access', async (t) => {
   });
 
   await t.test('leaves nothing running when it is done', async () => {
-    await main.run(`setsid ${canary.command}`, { run_mode: 'background' });
-    await canary.alive(1);
-    await main.say('All done.');
-    assert.equal(await dsh.exit, 0);
+    await main.run(`setsid ${canary.command} & ${canary.command}`, { run_mode: 'background' });
+    await canary.alive(2);
+    await dsh.finish();
     await canary.alive(0);
     assert.equal(dsh.stdout, 'All done.\n');
     assert.equal(dsh.stderr, '');

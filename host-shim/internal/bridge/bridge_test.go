@@ -82,6 +82,7 @@ func TestApprovalIsAReturnValue(t *testing.T) {
 	c.ask("call", call).want("result.error.code", "APPROVAL_REJECTED")
 
 	delete(call, "rejected")
+	delete(call, "approval")
 	call["approval"] = c.ask("call", call).want("result.result", nil).text("result.approval.digest")
 	c.ask("call", call).want("result.result.output", "x\n")
 }

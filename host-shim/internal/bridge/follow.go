@@ -77,18 +77,19 @@ func (f *follower) run(ctx context.Context, newOnly bool) error {
 		if changed && !newOnly {
 			f.push("output", next)
 		}
-		caughtUp := f.end >= f.last.OutputLength || !changed
 		newOnly = false
 		switch {
-		case !f.running() && caughtUp:
-			return nil
 		case !f.running():
-			continue
+			if f.end >= f.last.OutputLength || !changed {
+				return nil
+			}
 		case changed:
+			// No wait follows, because it would not notice a redraw made during the pause.
 			time.Sleep(pushInterval)
-		}
-		if err := f.awaitChange(ctx); err != nil {
-			return err
+		default:
+			if err := f.awaitChange(ctx); err != nil {
+				return err
+			}
 		}
 	}
 }

@@ -22,10 +22,10 @@ func (c *client) shown(settled *string, suffix string) (text string, pushes int)
 func TestFollowTellsTheOwnerNothing(t *testing.T) {
 	t.Parallel()
 	c := start(t, shimtest.Options{})
-	target := c.launch("a", `printf 'one\nat 10%%'; read -r; printf '\rat 20%%'; read -r; printf '\rat 99%%\n'; read -r; sleep 0.2; exit 3`)
+	target := c.launch("a", `printf 'one\nat 5%%'; read -r; printf '\rat 20%%'; read -r; printf '\rat 100%%\n'; read -r; sleep 0.2; exit 3`)
 	id := c.send("follow", object{"owner": "a", "target": target})
 	settled := ""
-	for _, want := range []string{"one\nat 10%", "one\nat 20%", "one\nat 99%\n"} {
+	for _, want := range []string{"one\nat 5%", "one\nat 20%", "one\nat 100%\n"} {
 		if got, _ := c.shown(&settled, want[4:]); got != want {
 			t.Fatalf("shown %q, want %q", got, want)
 		}
@@ -36,7 +36,7 @@ func TestFollowTellsTheOwnerNothing(t *testing.T) {
 	c.await(func(m message) bool { return m.get("params.notice.notification_type") == "shell_background_result" }).
 		want("method", "notice").want("params.owner", "a").want("params.wake", false).want("params.command", end.get("result.command"))
 	read := object{"operation": "command", "read_mode": "unread", "task_id": target.(object)["task_id"]}
-	c.ask("call", c.call("a", "shell_read", read)).want("result.result.output", "one\nat 99%\n")
+	c.ask("call", c.call("a", "shell_read", read)).want("result.result.output", "one\nat 100%\n")
 	c.ask("follow", object{"owner": "b", "target": target}).want("error.data.code", "TASK_NOT_FOUND")
 }
 

@@ -2,12 +2,11 @@ package bridge
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"sync"
 	"sync/atomic"
 
+	"github.com/bettershell-go/bettershell/host-shim/internal/live"
 	"github.com/bettershell-go/bettershell/shared/host"
 	"github.com/bettershell-go/bettershell/shared/protocol"
 	"github.com/bettershell-go/bettershell/shared/settings"
@@ -80,10 +79,8 @@ func (p *plugins) apply(ctx context.Context, own []byte) error {
 // load reads the user's default file only for a client that has no settings of its own.
 func (p *plugins) load(own []byte) (settings.Settings, error) {
 	sources := settings.Sources{Environ: os.Environ(), File: p.options.ConfigFile, JSON: own}
-	if sources.File == "" && own == nil {
-		if _, err := os.Stat(settings.DefaultFile()); !errors.Is(err, fs.ErrNotExist) {
-			sources.File = settings.DefaultFile()
-		}
+	if own == nil {
+		sources.File = live.Options{ConfigFile: sources.File}.File()
 	}
 	return settings.Load(sources)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/bettershell-go/bettershell/shared/protocol"
 )
@@ -129,7 +130,7 @@ func decodeParams(params json.RawMessage, into any) error {
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return misuse(codeInvalidParams, "params.%s cannot be of type %.40s", wrong.Field, wrong.Value)
+		return misuse(codeInvalidParams, "params.%s cannot be of type %.40s", strings.TrimPrefix(wrong.Field, "owned."), wrong.Value)
 	}
 	if err != nil {
 		return misuse(codeInvalidParams, "bad params: %.200v", err)

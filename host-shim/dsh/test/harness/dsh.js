@@ -1,4 +1,5 @@
 // Runs the real DSH, with the plugin installed, in directories and an environment of its own.
+import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import { cpSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
@@ -113,6 +114,13 @@ export class Dsh extends EventEmitter {
   async rest(chat, words = 'Done for now.') {
     await chat.say(words);
     await this.inside((probe, id) => probe.agent(id).whenIdle(), chat.name);
+  }
+
+  /** Ends a headless run, and wants DSH to leave by itself. */
+  async finish() {
+    await this.main.say('All done.');
+    const askedAgain = this.main.asked().then(() => 'the model was asked again', () => this.exit);
+    assert.equal(await Promise.race([this.exit, askedAgain]), 0);
   }
 
   /** Waits until a message that matches is ready for the agent's next step. */
