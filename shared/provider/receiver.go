@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
 	"github.com/bettershell-go/bettershell/shared/protocol"
@@ -83,13 +84,8 @@ func (o *owner) receiverOf(plan *writePlan) (*receiver, error) {
 	if len(to.Programs) > 0 && to.Programs[0].Cwd != "" {
 		to.shell.Dir = to.Programs[0].Cwd
 	}
-	// The programs of a busy command come and go too fast for any token to hold.
-	if to.Input != noInput {
-		to.state += fmt.Sprint(to.Input == terminalv1.Input_INPUT_SECRET)
-		for _, program := range to.Programs {
-			to.state += fmt.Sprintf("%q", program.Argv)
-		}
-	}
+	// The programs are no part of it: those of a busy command come and go too fast for any token to hold.
+	to.state += strconv.FormatBool(to.Input == terminalv1.Input_INPUT_SECRET)
 	return to, nil
 }
 
