@@ -24,7 +24,8 @@ type Command struct {
 	// Windows has no numbers above 2, so there the variable BETTERSHELL_FILE_n has the inherited handle.
 	Files map[int]*os.File
 	// Terminal, if set, is its controlling terminal, and whichever of 0, 1 and 2 Files leaves out.
-	// Descriptor 1 must be that terminal.
+	// Descriptor 1 must be that terminal. On Windows, whose consoles have a handle for each direction,
+	// the keyboard takes number 2 if Files gives only 0.
 	Terminal *Terminal
 }
 

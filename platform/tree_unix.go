@@ -101,14 +101,7 @@ func (t *Tree) Lost() bool {
 }
 
 func (t *Tree) send(request guardian.Message, rights []byte, lists ...[]string) error {
-	packet := make([]byte, len(request.Bytes()), 4096)
-	for _, list := range lists {
-		for _, word := range list {
-			packet = append(append(packet, word...), 0)
-		}
-	}
-	request.Size = uint32(len(packet) - len(request.Bytes()))
-	copy(packet, request.Bytes())
+	packet := request.Packet(lists...)
 	n, _, err := t.socket.WriteMsgUnix(packet, rights, nil)
 	if err == nil && n < len(packet) {
 		_, err = t.socket.Write(packet[n:])

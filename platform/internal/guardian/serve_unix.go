@@ -61,13 +61,7 @@ func receive() (request Message, words []string, files []int, ok bool) {
 	if !readFull(payload) {
 		return request, nil, nil, false
 	}
-	start := 0
-	for i, b := range payload {
-		if b == 0 {
-			words, start = append(words, string(payload[start:i])), i+1
-		}
-	}
-	return request, words, files, true
+	return request, split(payload), files, true
 }
 
 func readFull(p []byte) bool {
@@ -91,11 +85,4 @@ func reply(m Message) {
 			return
 		}
 	}
-}
-
-func errno(err error) uint32 {
-	if number, ok := err.(syscall.Errno); ok {
-		return uint32(number)
-	}
-	return uint32(syscall.EINVAL)
 }

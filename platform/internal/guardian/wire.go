@@ -5,7 +5,10 @@
 // initialised before gRPC and the rest are: that halves a guardian's start-up time and memory.
 package guardian
 
-import "unsafe"
+import (
+	"syscall"
+	"unsafe"
+)
 
 const (
 	// EnvName, when set, turns the process into a guardian.
@@ -57,4 +60,34 @@ type Message struct {
 // Bytes is the message's memory.
 func (m *Message) Bytes() []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(m)), unsafe.Sizeof(*m))
+}
+
+// Packet gives a request with its strings.
+func (m Message) Packet(lists ...[]string) []byte {
+	packet := make([]byte, len(m.Bytes()), 4096)
+	for _, list := range lists {
+		for _, word := range list {
+			packet = append(append(packet, word...), 0)
+		}
+	}
+	m.Size = uint32(len(packet) - len(m.Bytes()))
+	copy(packet, m.Bytes())
+	return packet
+}
+
+func split(payload []byte) (words []string) {
+	start := 0
+	for i, b := range payload {
+		if b == 0 {
+			words, start = append(words, string(payload[start:i])), i+1
+		}
+	}
+	return words
+}
+
+func errno(err error) uint32 {
+	if number, ok := err.(syscall.Errno); ok {
+		return uint32(number)
+	}
+	return uint32(syscall.EINVAL)
 }

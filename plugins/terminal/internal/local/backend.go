@@ -3,13 +3,16 @@ package local
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"io"
+	"runtime"
 
 	"github.com/bettershell-go/bettershell/platform"
 	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
 	"github.com/bettershell-go/bettershell/shared/provider"
 )
+
+var errNoSession = errors.New("a shell of this kind cannot hold a session on this system")
 
 // A Backend starts each shell below a guardian.
 type Backend struct {
@@ -27,10 +30,14 @@ func New() *Backend {
 func (*Backend) Capabilities() []terminalv1.Capability {
 	all := []terminalv1.Capability{
 		terminalv1.Capability_CAPABILITY_PTY,
-		terminalv1.Capability_CAPABILITY_SANDBOX,
-		terminalv1.Capability_CAPABILITY_PROCESS_TREE,
 		terminalv1.Capability_CAPABILITY_SHELL_RESTART,
 		terminalv1.Capability_CAPABILITY_PROFILES,
+	}
+	if !onWindows { // A wrapper there would have to pass on handles, and cmd's command line unchanged.
+		all = append(all, terminalv1.Capability_CAPABILITY_SANDBOX)
+	}
+	if runtime.GOOS != "darwin" { // A quick double fork into a new session escapes there.
+		all = append(all, terminalv1.Capability_CAPABILITY_PROCESS_TREE)
 	}
 	if platform.KnowsReading {
 		all = append(all, terminalv1.Capability_CAPABILITY_INPUT_WAIT)
@@ -46,16 +53,27 @@ func (b *Backend) Open(ctx context.Context, launch provider.Launch) (provider.Sh
 	switch p := profileOf(launch); p.dialect {
 	case terminalv1.Dialect_DIALECT_BASH:
 		return openBash(ctx, &b.pool, launch, p)
+	case terminalv1.Dialect_DIALECT_POWERSHELL:
+		return openDriven(ctx, &b.pool, launch, p, startPowerShellSession)
+	case terminalv1.Dialect_DIALECT_CMD:
+		return openCmd(ctx, &b.pool, launch, p)
 	case terminalv1.Dialect_DIALECT_RAW:
 		return &rawShell{pool: &b.pool, launch: launch, profile: p}, nil
 	default:
-		return nil, fmt.Errorf("a shell of kind %s cannot hold a session", p.Kind)
+		return nil, errNoSession
 	}
 }
 
 // Start implements provider.Backend.
 func (b *Backend) Start(launch provider.Launch, command string, output io.Writer) (provider.Process, error) {
-	return startPOSIX(&b.pool, launch, profileOf(launch), command, output)
+	switch p := profileOf(launch); p.dialect {
+	case terminalv1.Dialect_DIALECT_POWERSHELL:
+		return startPowerShell(&b.pool, launch, p, command, output)
+	case terminalv1.Dialect_DIALECT_CMD:
+		return startCmd(&b.pool, launch, p, command, output)
+	default:
+		return startPOSIX(&b.pool, launch, p, command, output)
+	}
 }
 
 // Close dismisses the idle guardians.

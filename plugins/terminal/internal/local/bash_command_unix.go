@@ -18,11 +18,8 @@ import (
 )
 
 const (
-	ctrlC = 0x03
 	// firstRetry is when an unanswered barrier is sent again. Each later wait is twice as long.
 	firstRetry = 10 * time.Millisecond
-	// shellPatience is how long bash has to come back from a kill before it is replaced.
-	shellPatience = 600 * time.Millisecond
 )
 
 // A bashCommand is one command in a session.

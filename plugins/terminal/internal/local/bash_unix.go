@@ -11,14 +11,10 @@ import (
 	"slices"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/bettershell-go/bettershell/platform"
 	"github.com/bettershell-go/bettershell/shared/provider"
 )
-
-// startPatience bounds a shell's start, with its start-up command.
-const startPatience = 30 * time.Second
 
 // A bashShell is a session's terminal and tree, and whichever bash process now serves them.
 type bashShell struct {

@@ -15,5 +15,8 @@ func withVariables(env []string, entries ...string) []string {
 
 func variableName(entry string) string {
 	name, _, _ := strings.Cut(entry, "=")
+	if onWindows {
+		return strings.ToUpper(name)
+	}
 	return name
 }

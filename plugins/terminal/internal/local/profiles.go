@@ -7,15 +7,19 @@ import (
 	"maps"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
 
 	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
 	"github.com/bettershell-go/bettershell/shared/provider"
 	"github.com/bettershell-go/bettershell/shared/settings"
 )
+
+const onWindows = runtime.GOOS == "windows"
 
 // A kind gives a profile's dialect, and whatever its settings leave out.
 type kind struct {
@@ -26,10 +30,18 @@ type kind struct {
 
 var kinds = map[string]kind{
 	"bash": {
-		dialect: terminalv1.Dialect_DIALECT_BASH, single: true, session: true,
+		dialect: terminalv1.Dialect_DIALECT_BASH, single: true, session: !onWindows,
 		args: []string{"--noprofile", "--norc"}, singleArgs: []string{"--noprofile", "--norc", "-c"},
 	},
-	"sh":  {dialect: terminalv1.Dialect_DIALECT_SH, single: true, singleArgs: []string{"-c"}},
+	"sh": {dialect: terminalv1.Dialect_DIALECT_SH, single: true, singleArgs: []string{"-c"}},
+	"powershell": {
+		dialect: terminalv1.Dialect_DIALECT_POWERSHELL, single: true, session: true,
+		args: []string{"-NoLogo", "-NoProfile"}, singleArgs: []string{"-NoLogo", "-NoProfile", "-NonInteractive", "-Command"},
+	},
+	"cmd": {
+		dialect: terminalv1.Dialect_DIALECT_CMD, single: onWindows, session: onWindows,
+		args: []string{"/Q", "/D"}, singleArgs: []string{"/Q", "/D", "/S", "/C"},
+	},
 	"raw": {dialect: terminalv1.Dialect_DIALECT_RAW, session: true},
 }
 
@@ -37,18 +49,16 @@ var kinds = map[string]kind{
 type builtIn struct {
 	name, kind  string
 	executables []string
-}
-
-// In order of preference. The full paths serve a host that has no PATH.
-var builtIns = []builtIn{
-	{name: "bash", kind: "bash", executables: []string{"bash", "/bin/bash"}},
-	{name: "sh", kind: "sh", executables: []string{"sh", "/bin/sh"}},
+	// foreign marks a name of another system, which settings may mention, and which is never offered.
+	foreign bool
 }
 
 // A profile is a user's or a built-in entry with nothing left out.
 type profile struct {
 	settings.Profile
 	dialect terminalv1.Dialect
+	// encoding is that of its output, or nil for UTF-8.
+	encoding encoding.Encoding
 }
 
 // Profiles implements provider.Backend.
@@ -58,6 +68,9 @@ func (*Backend) Profiles(s settings.Settings) (offered []*terminalv1.Profile, er
 		k, known := kinds[kindName(name, entry)]
 		if !known {
 			return nil, fmt.Errorf("profiles.%s: it has no built-in name, so it needs a kind: one of %s", name, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
+		}
+		if builtInFor(name, "").foreign || !k.single && !k.session {
+			continue
 		}
 		if path := findExecutable(name, entry); path != "" {
 			offered = append(offered, &terminalv1.Profile{
@@ -121,16 +134,21 @@ func profileOf(launch provider.Launch) profile {
 	}
 	if p.SingleArgs == nil {
 		p.SingleArgs = kinds[p.Kind].singleArgs
+		if launch.Rows > 0 || launch.OpenStdin { // Somebody can answer a prompt.
+			p.SingleArgs = slices.DeleteFunc(slices.Clone(p.SingleArgs), func(arg string) bool { return arg == "-NonInteractive" })
+		}
+	}
+	if !onWindows || launch.Rows == 0 { // A pseudo-console gives UTF-8, whatever its programs write.
+		p.encoding = p.TextEncoding()
 	}
 	return p
 }
 
 // decoded returns a writer that turns the profile's output into UTF-8, and a function that flushes it.
 func (p profile) decoded(to io.Writer) (w io.Writer, flush func()) {
-	encoding := p.TextEncoding()
-	if encoding == nil {
+	if p.encoding == nil {
 		return to, func() {}
 	}
-	decoder := transform.NewWriter(to, encoding.NewDecoder())
+	decoder := transform.NewWriter(to, p.encoding.NewDecoder())
 	return decoder, func() { _ = decoder.Close() }
 }

@@ -2,7 +2,6 @@ package local
 
 import (
 	"io"
-	"os"
 	"sync"
 
 	"github.com/bettershell-go/bettershell/platform"
@@ -22,7 +21,7 @@ type rawShell struct {
 
 func (s *rawShell) Run(_ string, output io.Writer) (provider.Process, error) {
 	argv := append([]string{s.profile.Executable}, s.profile.Args...)
-	p, err := startProgram(s.pool, s.launch, s.profile, argv, map[int]*os.File{}, output)
+	p, err := startProgram(s.pool, s.launch, s.profile, platform.Command{Args: argv}, output)
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,3 @@
-//go:build unix
-
 package local
 
 import (
@@ -58,13 +56,13 @@ func startedSince(all []platform.Process, shell int, since platform.Moment) (fou
 	for _, p := range all {
 		if !frame[p.Pid] && !p.StartedAfter(since) {
 			spared[p.Pid] = true
-			sparedGroups[p.Group] = !frame[p.Group]
+			sparedGroups[groupOf(p)] = !frame[groupOf(p)]
 		}
 	}
 	for _, p := range all {
 		switch {
 		case frame[p.Pid]:
-		case spared[p.Pid] || spared[p.Parent] || sparedGroups[p.Group]:
+		case spared[p.Pid] || spared[p.Parent] || sparedGroups[groupOf(p)]:
 			spared[p.Pid] = true
 		default:
 			found = append(found, p)

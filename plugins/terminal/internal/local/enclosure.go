@@ -1,9 +1,6 @@
-//go:build unix
-
 package local
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -55,9 +52,11 @@ func enclose(pool *platform.Pool, launch provider.Launch) (e *enclosure, err err
 	return e, nil
 }
 
-// start completes a command that gives only its arguments, directory and files, and starts it.
+// start completes a command that has no path, and usually no environment, and starts it.
 func (e *enclosure) start(c platform.Command) (child *platform.Child, err error) {
-	c.Args, c.Env = slices.Concat(e.prefix, c.Args), e.env
+	if c.Args = slices.Concat(e.prefix, c.Args); c.Env == nil {
+		c.Env = e.env
+	}
 	if c.Path = c.Args[0]; len(e.prefix) > 0 {
 		if c.Path, err = exec.LookPath(c.Path); err != nil {
 			return nil, err
@@ -68,13 +67,16 @@ func (e *enclosure) start(c platform.Command) (child *platform.Child, err error)
 	if e.closed {
 		return nil, errClosed
 	}
-	if e.tree == nil || e.tree.Lost() {
+	if e.tree != nil && e.tree.Lost() {
+		e.pool.Put(e.tree)
+		e.tree = nil
+	}
+	if e.tree == nil {
 		if e.tree, err = e.pool.Get(); err != nil {
 			return nil, err
 		}
 		if e.temp != "" {
-			rm, _ := exec.LookPath("rm")
-			if err := e.tree.Bequeath(cmp.Or(rm, "/bin/rm"), "-rf", "--", e.temp); err != nil {
+			if err := bequeathRemoval(e.tree, e.temp); err != nil {
 				return nil, err
 			}
 		}

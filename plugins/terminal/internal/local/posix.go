@@ -1,5 +1,3 @@
-//go:build unix
-
 package local
 
 import (
@@ -19,7 +17,7 @@ const maxArgument = 64 << 10
 func startPOSIX(pool *platform.Pool, launch provider.Launch, p profile, command string, output io.Writer) (provider.Process, error) {
 	files := map[int]*os.File{}
 	if len(command) > maxArgument {
-		script, err := platform.ScratchFile()
+		script, err := scriptFile()
 		if err != nil {
 			return nil, err
 		}
@@ -36,7 +34,5 @@ func startPOSIX(pool *platform.Pool, launch provider.Launch, p profile, command 
 		command = " " + command // Else the shell would take it for options.
 	}
 	argv := slices.Concat([]string{p.Executable}, p.SingleArgs, []string{command})
-	return startProgram(pool, launch, p, argv, files, output)
+	return startProgram(pool, launch, p, platform.Command{Args: argv, Files: files}, output)
 }
-
-func closeFile(file *os.File) { _ = file.Close() }

@@ -1,14 +1,12 @@
-//go:build unix
-
 package local
 
 import (
 	"context"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/bettershell-go/bettershell/platform"
@@ -24,8 +22,11 @@ type program struct {
 	*enclosure
 	argv   []string
 	child  *platform.Child
-	output *platform.Output
-	flush  func()
+	output interface {
+		Drain()
+		Close()
+	}
+	flush func()
 	// At most one of these two is set.
 	terminal *platform.Terminal
 	stdin    *platform.Input
@@ -35,19 +36,23 @@ type program struct {
 	gone chan struct{}
 }
 
-func startProgram(pool *platform.Pool, launch provider.Launch, profile profile, argv []string, files map[int]*os.File, output io.Writer) (*program, error) {
+// startProgram completes a command that gives only its arguments and any extra files, and starts it.
+func startProgram(pool *platform.Pool, launch provider.Launch, profile profile, c platform.Command, output io.Writer) (*program, error) {
 	e, err := enclose(pool, launch)
 	if err != nil {
 		return nil, err
 	}
-	p := &program{enclosure: e, argv: argv, gone: make(chan struct{})}
+	p := &program{enclosure: e, argv: c.Args, gone: make(chan struct{})}
 	output, p.flush = profile.decoded(output)
-	err = p.connect(launch, files, output)
+	standard := map[int]*os.File{}
+	err = p.connect(launch, standard, output)
+	defer closeFile(standard[0])
+	defer closeFile(standard[1])
 	if err == nil {
-		p.child, err = e.start(platform.Command{Args: argv, Dir: launch.Dir, Files: files, Terminal: p.terminal})
+		maps.Copy(standard, c.Files)
+		c.Dir, c.Files, c.Terminal = launch.Dir, standard, p.terminal
+		p.child, err = e.start(c)
 	}
-	closeFile(files[0])
-	closeFile(files[1])
 	if err != nil {
 		p.release()
 		return nil, err
@@ -55,27 +60,27 @@ func startProgram(pool *platform.Pool, launch provider.Launch, profile profile, 
 	return p, nil
 }
 
-// connect adds stdin, stdout and stderr to files.
+// connect opens a terminal, or else adds stdin, stdout and stderr to files.
 func (p *program) connect(launch provider.Launch, files map[int]*os.File, output io.Writer) (err error) {
 	if launch.Rows > 0 {
-		if p.terminal, err = platform.OpenTerminal(launch.Rows, launch.Cols, output); err != nil {
-			return err
+		if p.terminal, err = platform.OpenTerminal(launch.Rows, launch.Cols, output); err == nil {
+			p.output = p.terminal
 		}
-		p.output = p.terminal.Output
-		files[0], err = p.terminal.ChildEnd()
-		files[1], files[2] = files[0], files[0]
 		return err
 	}
-	if p.output, files[1], err = platform.OutputPipe(output); err != nil {
+	pipe, stdout, err := platform.OutputPipe(output)
+	if err != nil {
 		return err
 	}
-	files[2] = files[1]
+	p.output, files[1], files[2] = pipe, stdout, stdout
 	if !launch.OpenStdin {
 		files[0], err = os.Open(os.DevNull)
 		return err
 	}
-	p.stdin = new(platform.Input)
-	*p.stdin, files[0], err = platform.InputPipe()
+	stdin, theirs, err := platform.InputPipe()
+	if err == nil {
+		p.stdin, files[0] = &stdin, theirs
+	}
 	return err
 }
 
@@ -104,32 +109,12 @@ func (p *program) release() {
 		p.output.Drain()
 		p.output.Close()
 	}
-	if p.terminal != nil {
-		p.terminal.Close()
-	}
 	if p.stdin != nil {
 		_ = p.stdin.Close()
 	}
 	p.flush()
 	p.close()
 	close(p.gone)
-}
-
-func (p *program) Interrupt() {
-	p.awaitRest(p.argv, func() bool { return isClosed(p.child.Done) })
-	over := isClosed(p.child.Done)
-	if p.terminal != nil && !over {
-		p.terminal.Interrupt()
-		return
-	}
-	for _, process := range p.processes() {
-		switch {
-		case over: // A shell's background jobs ignore SIGINT.
-			process.Signal(syscall.SIGTERM)
-		case process.Session == p.child.Pid && !p.isWrapper(process.Args()):
-			process.Signal(syscall.SIGINT)
-		}
-	}
 }
 
 func (p *program) Kill() { p.withTree((*platform.Tree).Kill) }
@@ -162,8 +147,7 @@ func (p *program) Programs() ([]*terminalv1.Program, bool) {
 func (p *program) readers(hidden func(args []string) bool) []*terminalv1.Program {
 	inForeground := func(platform.Process) bool { return true }
 	if p.terminal != nil {
-		group := p.terminal.Foreground()
-		inForeground = func(process platform.Process) bool { return process.Group == group }
+		inForeground = foregroundOf(p.terminal)
 	}
 	return listPrograms(p.processes(), inForeground, func(_ platform.Process, args []string) bool {
 		return p.isWrapper(args) || hidden(args)
@@ -174,3 +158,5 @@ func (p *program) readers(hidden func(args []string) bool) []*terminalv1.Program
 func (p *program) isWrapper(args []string) bool {
 	return len(p.prefix) > 0 && len(args) > len(p.prefix) && slices.Equal(args[:len(p.prefix)], p.prefix)
 }
+
+func closeFile(file *os.File) { _ = file.Close() }
