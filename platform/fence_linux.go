@@ -1,164 +1,25 @@
 package platform
 
-import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"os/exec"
-	"runtime"
-	"slices"
-	"strings"
-	"syscall"
-
-	"github.com/landlock-lsm/go-landlock/landlock"
-	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
-	"golang.org/x/sys/unix"
-)
-
-// fenceFlag marks a run of this program as: PROGRAM fenceFlag KIND=PATH... -- COMMAND...
-const fenceFlag = "--bettershell-fence"
-
-const (
-	fenceRead = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSReadDir
-	// Making devices is left out: a node for the disk would reach every file on it.
-	fenceWrite = fenceRead | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSRefer |
-		ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeDir | ll.AccessFSMakeReg |
-		ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym
-	fenceFileRights = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate
-)
-
-var fenceRights = map[string]landlock.AccessFSSet{
-	"read":  fenceRead,
-	"write": fenceWrite,
-	// Devices are shared with the user's other programs, so they cannot be listed.
-	"device": fenceWrite &^ ll.AccessFSReadDir,
-}
+import "github.com/bettershell-go/bettershell/platform/internal/fence"
 
 // CanFence reports whether the kernel can enforce a [Fence]. That takes Linux
 // 5.19 with Landlock enabled; before 6.2, a file outside can still be truncated.
 func CanFence() bool {
-	_, err := landlockConfig()
+	_, err := fence.Config()
 	return err == nil
 }
 
-// landlockConfig stands in for BestEffort, which on an old kernel restricts nothing and reports success.
-func landlockConfig() (landlock.Config, error) {
-	switch abi, err := ll.LandlockGetABIVersion(); {
-	case err != nil || abi < 2: // version 1 refuses every rename from one directory to another
-		return landlock.Config{}, fmt.Errorf("fencing a directory takes Linux 5.19 or later with Landlock enabled: %w", errors.ErrUnsupported)
-	case abi == 2:
-		return landlock.V2, nil
-	default:
-		return landlock.V3, nil
-	}
-}
-
-// Prefix returns the arguments to put before a command so that it runs inside
-// the fence, with the same pid, environment and descriptors. They run this
-// program again, and hold only while this process lives. If the fence cannot be
-// raised, the command does not run and the exit code is 126.
+// Prefix returns the arguments to put before a program's path and arguments, so
+// that it runs inside the fence with the same pid, environment and descriptors.
+// They run this program again, and hold only while this process lives. If the
+// fence cannot be raised, nothing runs and the exit code is 126.
 func (f Fence) Prefix() ([]string, error) {
-	if _, err := landlockConfig(); err != nil {
+	if _, err := fence.Config(); err != nil {
 		return nil, err
 	}
 	readable, writable, err := f.paths()
 	if err != nil {
 		return nil, err
 	}
-	// Not the program's path, at which a fenced command may have put another.
-	prefix := []string{fmt.Sprintf("/proc/%d/exe", os.Getpid()), fenceFlag}
-	add := func(kind string, paths []string) {
-		for _, path := range paths {
-			prefix = append(prefix, kind+"="+path)
-		}
-	}
-	add("write", writable)
-	add("read", readable)
-	add("device", usualDevices)
-	return append(prefix, "--"), nil
-}
-
-func init() {
-	if len(os.Args) < 2 || os.Args[1] != fenceFlag {
-		return
-	}
-	err := execFenced(os.Args[2:])
-	fmt.Fprintln(os.Stderr, "bettershell: cannot run inside allowedDirectory:", err)
-	os.Exit(126)
-}
-
-// execFenced returns only if it fails.
-func execFenced(args []string) error {
-	end := slices.Index(args, "--")
-	if end < 0 || end == len(args)-1 {
-		return errors.New("no command was given")
-	}
-	command := args[end+1:]
-	program, err := exec.LookPath(command[0])
-	if err != nil {
-		return err
-	}
-	ruleset, err := newRuleset(args[:end])
-	if err != nil {
-		return err
-	}
-
-	// Each step binds this thread alone, which is the one that exec keeps.
-	runtime.LockOSThread()
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return os.NewSyscallError("prctl", err)
-	}
-	if err := dropCapabilities(); err != nil {
-		return err
-	}
-	if err := ll.LandlockRestrictSelf(ruleset, 0); err != nil {
-		return os.NewSyscallError("landlock_restrict_self", err)
-	}
-	err = syscall.Exec(program, command, os.Environ())
-	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("%s: %w; add its directory to readablePaths", program, err)
-	}
-	return fmt.Errorf("%s: %w", program, err)
-}
-
-// newRuleset returns a descriptor that closes on exec.
-func newRuleset(grants []string) (int, error) {
-	config, err := landlockConfig()
-	if err != nil {
-		return 0, err
-	}
-	var rules []landlock.Rule
-	for _, grant := range grants {
-		kind, path, _ := strings.Cut(grant, "=")
-		info, err := os.Stat(path)
-		if err != nil {
-			continue // what is out of reach stays so
-		}
-		rights := fenceRights[kind] & config.HandledAccessFS
-		if !info.IsDir() {
-			rights &= fenceFileRights
-		}
-		rules = append(rules, landlock.PathAccess(rights, path).IgnoreIfMissing())
-	}
-	ruleset, _, err := config.NewRulesetFD(rules...)
-	return ruleset, err
-}
-
-// dropCapabilities leaves root only what everyday work needs. Landlock closes
-// /proc/PID/root, fd, mem and environ of a process outside the fence, but
-// CAP_PERFMON and CAP_SYS_ADMIN open environ again, and others open the kernel
-// itself. With no_new_privs, exec does not give them back.
-func dropCapabilities() error {
-	const kept = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
-		1<<unix.CAP_KILL | 1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_NET_BIND_SERVICE | 1<<unix.CAP_NET_RAW
-
-	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
-	var sets [2]unix.CapUserData
-	if err := unix.Capget(&header, &sets[0]); err != nil {
-		return os.NewSyscallError("capget", err)
-	}
-	low := sets[0]
-	sets = [2]unix.CapUserData{{Effective: low.Effective & kept, Permitted: low.Permitted & kept, Inheritable: low.Inheritable & kept}}
-	return os.NewSyscallError("capset", unix.Capset(&header, &sets[0]))
+	return fence.Prefix(readable, writable, usualDevices), nil
 }

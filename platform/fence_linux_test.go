@@ -84,7 +84,11 @@ func (y *yard) command(args ...string) *exec.Cmd {
 	if err != nil {
 		y.t.Fatal(err)
 	}
-	cmd := exec.CommandContext(y.t.Context(), prefix[0], slices.Concat(prefix[1:], args)...)
+	program, err := exec.LookPath(args[0])
+	if err != nil {
+		y.t.Fatal(err)
+	}
+	cmd := exec.CommandContext(y.t.Context(), prefix[0], slices.Concat(prefix[1:], []string{program}, args[1:])...)
 	cmd.Dir, cmd.Env = y.Dir, y.Env
 	return cmd
 }
