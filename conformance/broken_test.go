@@ -31,8 +31,8 @@ func TestEachFaultIsCaught(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(faults)) {
 		if i := slices.IndexFunc(checks.All(), func(c harness.Check) bool { return c.Name == faults[name].check }); i >= 0 {
 			names, chosen = append(names, name), append(chosen, checks.All()[i])
-		} else if name != onlyPowerShell {
-			t.Errorf("the fault %q names no check", name)
+		} else if faults[name].check != "" {
+			t.Errorf("the fault %q names a check that does not exist", name)
 		}
 	}
 	harness.Each(chosen, func(i int, check harness.Check) {
@@ -74,15 +74,30 @@ func TestTheWrapperAloneBreaksNothing(t *testing.T) {
 	})
 }
 
+func TestAHungCallFailsItsCheck(t *testing.T) {
+	t.Parallel()
+	suite, err := harness.Start(t.Context(), []string{os.Args[0], "broken", neverAnswers, program(t, "bettershell-terminal")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer suite.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond) // It takes the watchdog's path, sooner.
+	defer cancel()
+	result := suite.Run(ctx, harness.Check{Run: func(t *harness.T) { t.Exec(&pb.ExecRequest{Command: []byte("true")}) }})
+	wantParts(t, string(result.Status)+" "+result.Detail, "failed sent:   Exec", "no answer")
+}
+
 // serveBroken is the main function of a provider that passes calls to a good one, through a fault.
 func serveBroken(name string, good []string) {
+	cmd := exec.Command(good[0], good[1:]...)
+	cmd.Env = append(os.Environ(), "PLUGIN_CLIENT_CERT=") // A second mTLS handshake would double the cost of a launch.
 	client := plugin.NewClient(&plugin.ClientConfig{
-		Cmd:              exec.Command(good[0], good[1:]...),
+		Cmd:              cmd,
+		SkipHostEnv:      true,
 		HandshakeConfig:  protocol.Handshake,
 		VersionedPlugins: protocol.TerminalPlugins(),
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
 		GRPCDialOptions:  protocol.DialOptions(),
-		AutoMTLS:         true,
 		Logger:           hclog.NewNullLogger(),
 	})
 	protocol.ServeTerminal(func(hclog.Logger) (pb.TerminalServer, error) {

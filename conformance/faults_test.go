@@ -29,7 +29,11 @@ type fault struct {
 	atExit func()
 }
 
-const onlyPowerShell = "offers only PowerShell"
+// These two have tests of their own.
+const (
+	onlyPowerShell = "offers only PowerShell"
+	neverAnswers   = "never answers an Exec"
+)
 
 var faults = map[string]fault{
 	"drops the last byte": {check: "output-exact/text-session", symptom: "output.text", call: after(func(r *pb.Report) {
@@ -134,7 +138,12 @@ var faults = map[string]fault{
 		slices.Reverse(r.Sessions)
 	})},
 
-	// No check runs on this one.
+	neverAnswers: {call: func(c *call) error {
+		if _, ok := c.request.(*pb.ExecRequest); ok {
+			<-c.ctx.Done()
+		}
+		return c.forward()
+	}},
 	onlyPowerShell: {call: after(func(r *pb.Description) {
 		r.Profiles = []*pb.Profile{{Name: "pwsh7", Dialect: pb.Dialect_DIALECT_POWERSHELL, AllowsSingle: true, AllowsSession: true}}
 	})},

@@ -1,5 +1,5 @@
 // Interp is a whole terminal provider whose shell runs inside its own process, on mvdan.cc/sh's interpreter.
-// It has no terminal and declares no capability. Package provider supplies owners, limits, output and events.
+// It has no terminal, tracks no daemon and declares no capability. Package provider supplies owners, limits, output and events.
 //
 //	go build ./conformance/examples/interp && bettershell run --terminal ./interp
 package main

@@ -12,8 +12,9 @@ const byCancel = pb.Termination_TERMINATION_COMMAND_CANCELLED
 // stubborn is a command that prints "armed" once it ignores interrupts, and then waits at the gate.
 func stubborn(gate harness.Gate) string { return sh(`trap "" INT; echo armed; exec ` + gate.String()) }
 
-// willing is a command that prints "armed" once an interrupt will end it.
-func willing(gate harness.Gate) string { return sh("echo armed; exec " + gate.String()) }
+// willing is a command that an interrupt ends. The program that waits is the one that prints "armed",
+// since a shell can lose a signal while it starts one.
+func willing(gate harness.Gate) string { return "echo armed | cat -u - " + gate.FIFO }
 
 // abortOnceArmed sends an Exec, and cancels that call when its command has printed "armed".
 func (s shell) abortOnceArmed(command string) job {

@@ -60,7 +60,7 @@ func both(name string, run func(shell)) []check {
 	)
 }
 
-// alone gives each check a provider of its own.
+// alone gives each check a provider that no other is using.
 func alone(checks []check) []check {
 	for i := range checks {
 		checks[i].Alone = true

@@ -58,7 +58,7 @@ func environmentChecks() []check {
 			if t.Info.Remote {
 				name = "PATH"
 			}
-			t.Want(t.Configure(settings{"passEnv": []string{name}}), fields{"withheld_env.*": harness.Lacking(harness.SecretName)})
+			t.Want(t.Configure(settings{"passEnv": []string{name}}), fields{"withheld_env.*": harness.Lacking(name)})
 			masked := "<[redacted:" + name + "]>\n"
 			startsWith(t, &pb.ExecRequest{}, `echo "<$`+name+`>"`, masked)
 

@@ -41,17 +41,12 @@ func eventChecks() []check {
 			wantNoEvents(s.owner, events)
 		}),
 		both("told-once/by-a-waiting-read", func(s shell) {
-			// No call shows that a Read has begun to wait, so the gate opens only after another has waited a while.
 			s.AtSomePace(func(pause int64) {
 				events, gate := s.Watch(0), s.Gate()
 				events.SoFar()
 				j := s.start(gate.String())
-				wait := s.Go(func() {
-					j.read(&pb.ReadRequest{WaitMs: s.Patience()}).want(fields{"command.status": completed, "command.announced": false})
-				})
-				j.read(&pb.ReadRequest{WaitMs: ms(pause / 4), Peek: true})
-				gate.Open()
-				wait()
+				defer j.end()
+				j.readAcross(gate, pause).want(fields{"command.status": completed, "command.announced": false})
 				wantNoEvents(s.owner, events)
 			})
 		}),
@@ -133,7 +128,8 @@ func eventChecks() []check {
 			}),
 		)),
 
-		alone(one("watch/numbered-and-resumable", func(t *owner) {
+		one("watch/numbered-and-resumable", func(t *owner) {
+			t = t.Elsewhere()
 			live, other := t.Watch(0), t.Stranger()
 			var uids []string
 			for _, each := range []*owner{t, other, t} {
@@ -147,8 +143,9 @@ func eventChecks() []check {
 			caughtUp := t.Watch(3)
 			single(t).endUnwatched("true")
 			t.Want(caughtUp.Next(), fields{"number": 4})
-		})),
-		alone(one("watch/keeps-the-latest", func(t *owner) {
+		}),
+		one("watch/keeps-the-latest", func(t *owner) {
+			t = t.Elsewhere()
 			// One stream is never read, so a provider that waits for its watchers stalls.
 			t.Watch(0)
 			const lanes = 4
@@ -166,6 +163,6 @@ func eventChecks() []check {
 			oldest := events.Next().Number
 			events.SoFar()
 			t.Equal(fmt.Sprintf("of %d events, at least %d are kept", events.Last-1, eventsKept), events.Last-oldest >= eventsKept, true)
-		})),
+		}),
 	)
 }

@@ -52,11 +52,12 @@ func inputChecks() []check {
 			single(t).run("cat", single(t).stdin(), &pb.ExecRequest{WaitTimeoutMs: ms(200)}).want(fields{"command.input": noInput, "wait_expired": true})
 		}),
 		both("awaiting-input/ends-other-waits", func(s shell) {
-			gate := s.Gate()
-			j := s.start(gate.String()+"; read line", s.terminal())
-			wait := s.Go(gate.Open)
-			j.read(&pb.ReadRequest{WaitFor: never, WaitMs: s.Patience()}).want(fields{"command.input": textInput, "wait_expired": false})
-			wait()
+			s.AtSomePace(func(pause int64) {
+				gate := s.Gate()
+				j := s.start(gate.String()+"; read line", s.terminal())
+				defer s.Cancel(&pb.CancelRequest{Target: j.target(), Force: true})
+				j.readAcross(gate, pause).want(fields{"command.input": textInput, "wait_expired": false})
+			})
 		}),
 		one("awaiting-input/raw-mode", func(t *owner) {
 			// With a time limit, bash 5.2 polls the terminal; an older one, and any other shell here, blocks on it.

@@ -26,6 +26,9 @@ var escapes = []string{
 	`(env -i PATH="$PATH" $(command -v setsid) %s &)`,
 }
 
+// allUp is what the watcher reads once every process has made its escape.
+var allUp = strings.Repeat("up\n", len(escapes))
+
 func newBrood(t *owner) brood {
 	canary, member := t.FIFO(), sh("echo up >&3; exec "+t.Gate().String())
 	script := "exec 3>" + canary + " </dev/null >/dev/null 2>&1\n"
@@ -35,7 +38,7 @@ func newBrood(t *owner) brood {
 	return brood{sh(script), single(t.Stranger()).start("cat " + canary)}
 }
 
-func (b brood) awaitAll() { b.watcher.await(strings.Repeat("up\n", len(escapes))) }
+func (b brood) awaitAll() { b.watcher.await(allUp) }
 
 func (b brood) wantAlive() {
 	b.watcher.read(&pb.ReadRequest{WaitFor: never, WaitMs: ms(50)}).want(fields{"command.status": running})
@@ -98,8 +101,8 @@ func processChecks() []check {
 			s.AtSomePace(func(limit int64) {
 				b := newBrood(s.owner)
 				s.start(b.spawn+"; "+s.Gate().String(), &pb.ExecRequest{MaxRuntimeMs: &limit}).wantTimeout(limit)
+				b.watcher.now().want(fields{"output.text": allUp})
 				b.wantGone()
-				b.awaitAll()
 			})
 		}),
 		one("tree/forced-in-a-session", func(t *owner) {

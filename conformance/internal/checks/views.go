@@ -72,7 +72,7 @@ func viewChecks() []check {
 		both("view-incremental/while-growing", func(s shell) {
 			j := s.start("seq 40000")
 			var text string
-			for j.text() != "" || j.Command.Status == running || text == "" {
+			for more := true; more; more = j.text() != "" || j.GetCommand().GetStatus() == running {
 				j = j.read(&pb.ReadRequest{View: pb.View_VIEW_INCREMENTAL, Offset: int64(len(text)), WaitMs: s.Patience()})
 				text += j.text()
 				j.want(fields{"output.end": len(text), "wait_expired": false})

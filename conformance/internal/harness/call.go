@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
@@ -33,7 +34,8 @@ func (t *T) Try(request proto.Message) (proto.Message, error) {
 	switch {
 	case !failed:
 		return results[0].Interface().(proto.Message), nil
-	case t.ctx.Err() != nil:
+	case t.ctx.Err() != nil || status.Code(err) == codes.DeadlineExceeded:
+		<-t.ctx.Done() // The provider's copy of the deadline may pass first.
 		return nil, fmt.Errorf("no answer: %w", context.Cause(t.ctx))
 	}
 	return nil, err

@@ -71,17 +71,18 @@ func (t *T) FIFO() string {
 
 // A Gate holds a command up until the check opens it. As text, it is the command that waits.
 type Gate struct {
+	// FIFO is the file that the command reads, as one word.
+	FIFO string
 	t    *T
-	fifo string
 }
 
 // Gate makes a gate, which is good for one opening.
-func (t *T) Gate() Gate { return Gate{t, t.FIFO()} }
+func (t *T) Gate() Gate { return Gate{t.FIFO(), t} }
 
-func (g Gate) String() string { return "cat " + g.fifo }
+func (g Gate) String() string { return "cat " + g.FIFO }
 
 // Open waits until a command is at the gate, and lets it through. It fails if that command is dead.
-func (g Gate) Open() { g.t.helper().shell("tee " + g.fifo + " </dev/null") }
+func (g Gate) Open() { g.t.helper().shell("tee " + g.FIFO + " </dev/null") }
 
 // removeScratch first lets through whatever a faulty provider left waiting at a gate, so that it ends.
 func (r *run) removeScratch(ctx context.Context) {
@@ -89,9 +90,6 @@ func (r *run) removeScratch(ctx context.Context) {
 		return
 	}
 	t := r.newOwner(ctx, r.provider)
-	if r.provider != r.suite.shared {
-		t.Configure(Settings{})
-	}
 	const script = `for f in "$0"/fifo*; do if [ -p "$f" ]; then exec 3<>"$f"; rm "$f"; fi; done; rm -rf "$0"`
 	t.shell("sh -c " + Quote(script) + " " + Quote(r.scratch.dir))
 	t.ReleaseOwner()

@@ -27,7 +27,7 @@ type Check struct {
 	Name string
 	// Needs lists the capabilities without which the check is skipped.
 	Needs []pb.Capability
-	// Alone gives the check a provider process of its own, which it may configure.
+	// Alone gives the check a provider that no other is using, which it may configure.
 	Alone bool
 	Run   func(*T)
 }
@@ -57,6 +57,8 @@ type Suite struct {
 	command []string
 	shared  *provider
 	profile *pb.Profile
+	// spare holds providers that passed a check alone, and have their default settings again. A launch is dear.
+	spare chan *provider
 }
 
 // Start launches the provider that command runs. Close the suite to end it.
@@ -73,11 +75,16 @@ func Start(ctx context.Context, command []string) (*Suite, error) {
 		shared.Close()
 		return nil, err
 	}
-	return &Suite{Patience: 15 * time.Second, command: command, shared: shared, profile: profile}, nil
+	return &Suite{Patience: 15 * time.Second, command: command, shared: shared, profile: profile, spare: make(chan *provider, atOnce)}, nil
 }
 
-// Close ends the provider.
-func (s *Suite) Close() { s.shared.Close() }
+// Close ends the providers, once no check runs.
+func (s *Suite) Close() {
+	for len(s.spare) > 0 {
+		(<-s.spare).Close()
+	}
+	s.shared.Close()
+}
 
 // posixProfile chooses the shell that checks speak to: the default one, if it will do.
 func posixProfile(info *pb.Description) (*pb.Profile, error) {
@@ -122,7 +129,7 @@ func (s *Suite) Run(ctx context.Context, check Check) Result {
 	r := &run{suite: s, provider: s.shared}
 	failed := catch(func() {
 		if check.Alone {
-			r.provider = r.launch(ctx)
+			r.provider = s.borrow(ctx)
 		}
 		check.Run(r.newOwner(ctx, r.provider))
 	})
@@ -130,8 +137,39 @@ func (s *Suite) Run(ctx context.Context, check Check) Result {
 	if cleanupFailed := r.cleanUp(); failed == "" {
 		failed = cleanupFailed
 	}
+	if r.provider != s.shared {
+		s.giveBack(r.provider, failed == "")
+	}
 	if failed != "" {
 		return Result{check.Name, Failed, string(failed)}
 	}
 	return Result{check.Name, Passed, ""}
+}
+
+func (s *Suite) borrow(ctx context.Context) *provider {
+	select {
+	case p := <-s.spare:
+		return p
+	default:
+		return s.launchAgain(ctx)
+	}
+}
+
+func (s *Suite) giveBack(p *provider, sound bool) {
+	if sound {
+		select {
+		case s.spare <- p:
+			return
+		default:
+		}
+	}
+	p.Close()
+}
+
+func (s *Suite) launchAgain(ctx context.Context) *provider {
+	p, err := launch(ctx, s.command, watchdog)
+	if err != nil {
+		panic(failure(err.Error()))
+	}
+	return p
 }

@@ -75,7 +75,11 @@ func (t *T) Patience() *int64 { return new(t.run.suite.Patience.Milliseconds()) 
 func (t *T) Stranger() *T { return t.run.newOwner(t.ctx, t.provider) }
 
 // Elsewhere launches the provider again, and returns an owner of that process.
-func (t *T) Elsewhere() *T { return t.run.newOwner(t.ctx, t.run.launch(t.ctx)) }
+func (t *T) Elsewhere() *T {
+	p := t.run.suite.launchAgain(t.ctx)
+	t.run.later(p.Close)
+	return t.run.newOwner(t.ctx, p)
+}
 
 // Abortable returns the same owner, with calls that abort cancels.
 func (t *T) Abortable() (_ *T, abort func()) {
@@ -137,15 +141,6 @@ func (r *run) newOwner(ctx context.Context, p *provider) *T {
 	return t
 }
 
-func (r *run) launch(ctx context.Context) *provider {
-	p, err := launch(ctx, r.suite.command, watchdog)
-	if err != nil {
-		panic(failure(err.Error()))
-	}
-	r.later(p.Close)
-	return p
-}
-
 // later has f run at the end of the check, before whatever was given earlier.
 func (r *run) later(f func()) {
 	r.mu.Lock()
@@ -169,6 +164,9 @@ func (r *run) cleanUp() failure {
 				same.ctx = ctx
 				same.ReleaseOwner()
 			}
+		}
+		if r.provider != r.suite.shared {
+			r.newOwner(ctx, r.provider).Configure(Settings{})
 		}
 	})
 	return cmp.Or(released, catch(func() { r.removeScratch(ctx) }))
