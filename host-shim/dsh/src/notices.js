@@ -15,6 +15,8 @@ export async function deliver(owner, { notice, summary, wake, command: state }, 
   await Promise.allSettled(owner.silentStarts);
   const command = state && owner.track(state);
   if (state) await command?.update(state);
+  // A plugin may run commands without end, and nothing asks for their records again.
+  if (command?.silent && !command.running) owner.commands.delete(command.state.uid);
   if (owner.disposed || command?.silent || command?.told) return;
 
   const { agent } = owner;

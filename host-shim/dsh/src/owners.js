@@ -14,6 +14,8 @@ export class Owners {
   #byAgent = new Map();
   /** @type {Map<string, { owner: Owner, unhook: () => unknown }>} */
   #byId = new Map();
+  /** @type {Set<Promise<unknown>>} */
+  #deliveries = new Set();
   #ctx;
   #shim;
 
@@ -43,8 +45,9 @@ export class Owners {
     return this.find(agent) ?? this.#add(agent);
   }
 
-  /** Takes our hooks off the agents, which outlive a reload of this plugin. */
+  /** Hands over the last notices, and takes our hooks off the agents, which outlive a reload of this plugin. */
   async close() {
+    await Promise.all(this.#deliveries);
     await Promise.allSettled([...this.#byId.values()].map(({ unhook }) => unhook()));
   }
 
@@ -70,6 +73,10 @@ export class Owners {
   /** @param {Notice} notice */
   #deliver(notice) {
     const owner = this.#byId.get(notice.owner)?.owner;
-    if (owner) deliver(owner, notice, this.#shim.description?.settings.maxConsecutiveWakes).catch(report);
+    if (!owner) return;
+    const delivery = deliver(owner, notice, this.#shim.description?.settings.maxConsecutiveWakes)
+      .catch(report)
+      .then(() => this.#deliveries.delete(delivery));
+    this.#deliveries.add(delivery);
   }
 }

@@ -91,6 +91,7 @@ test('confine, headless in workspace-write', needs('bwrap'), async (t) => {
     assert(!existsSync(join(workspace, 'narrowed')));
     has(await main.run('cat <<EOF\nhere\nEOF\ncd /; exit 2', { session_name: 'narrow' }), { output: 'here\n', exit_code: 2 });
     has(await main.run('pwd', { session_name: 'narrow' }), { output: '/\n' });
+    has(await main.run(`word=${'w'.repeat(200_000)}; echo \${#word}`), { output: '200000\n' });
   });
 
   await t.test('holds the bash cases', async (inner) => {

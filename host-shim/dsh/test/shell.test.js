@@ -100,10 +100,12 @@ test('an agent in danger-full-access', async (t) => {
   });
 });
 
-test("results fit a lowered limit of DSH's, and reach code mode as values", async (t) => {
-  const rows = [{ id: 'spill-policy', config: { maxInlineBytes: 10_000 } }];
+test('a DSH with a lower limit for results, code mode and no job tools', async (t) => {
+  const rows = [{ id: 'spill-policy', config: { maxInlineBytes: 10_000 } }, { id: 'tool-jobs', disabled: true }];
   const { main } = await startDsh(t, { rows, env: { DSH_TOOLS_MODE: 'both' } });
   has(await main.run('seq 100000'), { truncated: true, exit_code: 0 });
   const code = "const { exit_code, output } = await tools.shell_execute({ command: 'echo hi; exit 4' }); return `${exit_code}:${output}`;";
   assert.match(await main.text('run_code', { code, description: 'A command' }), /4:hi/);
+  const { job_id } = await main.run('cat', { open_stdin: true, run_mode: 'background' });
+  has(await main.call('shell_session', { operation: 'cancel', task_id: job_id }), { status: 'terminated' });
 });
