@@ -43,17 +43,21 @@ func (s *soak) census() census {
 		})
 		return errors.Join(none("processes outlived their owners", left), none("terminals and files outlived their owners", held))
 	})
-	c.counts["the terminal plugin's descriptors"] = len(procfs.Descriptors(terminal))
-	c.counts["the tools plugin's descriptors"] = len(procfs.Descriptors(tools))
+	c.counts["terminal descriptors"] = len(procfs.Descriptors(terminal))
+	c.counts["tools descriptors"] = len(procfs.Descriptors(tools))
 	s.kill("tools", tools, &s.storm.tools, unix.SIGQUIT)
-	c.counts["the tools plugin's goroutines"] = s.takeDump()
+	c.counts["tools goroutines"] = s.takeDump()
 	s.kill("terminal", terminal, &s.storm.terminal, unix.SIGQUIT)
-	c.counts["the terminal plugin's goroutines"] = s.takeDump()
+	c.counts["terminal goroutines"] = s.takeDump()
 	return c
 }
 
+func (c census) String() string {
+	return fmt.Sprintf("spare guardians %d, %s", c.spareGuardians, listCounts(c.counts))
+}
+
 func (c census) compare(before census, fail func(string, ...any)) {
-	// Each spare guardian has a socket, a pidfd and a reader; gRPC may be about to retire a few helpers.
+	// Each spare guardian has descriptors and goroutines of its own; gRPC may be about to retire a few helpers.
 	const perGuardian, slack = 2, 4
 	for what, n := range c.counts {
 		if n > before.counts[what]+slack+perGuardian*max(0, c.spareGuardians-before.spareGuardians) {

@@ -61,9 +61,11 @@ func run(bin string, seed uint64, calls int64, owners int) error {
 	before := s.census()
 	s.drive(calls*2/3, true)
 	s.drive(calls/3, false)
-	s.census().compare(before, s.fail)
+	after := s.census()
+	after.compare(before, s.fail)
 	s.close()
 
 	fmt.Printf("%d calls in %v; %s\n", s.calls.Load(), time.Since(began).Round(time.Second), s.tally())
+	fmt.Printf("after the warm-up: %v\nat the end: %v\n", before, after)
 	return errors.Join(s.failures...)
 }

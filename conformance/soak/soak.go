@@ -120,9 +120,13 @@ func (s *soak) count(what string) {
 func (s *soak) tally() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return listCounts(s.counts)
+}
+
+func listCounts(counts map[string]int) string {
 	var parts []string
-	for _, what := range slices.Sorted(maps.Keys(s.counts)) {
-		parts = append(parts, fmt.Sprint(what, " ", s.counts[what]))
+	for _, what := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprint(what, " ", counts[what]))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -3,6 +3,7 @@ package output
 import (
 	"bytes"
 	"fmt"
+	"slices"
 )
 
 // maxLine is the most that a search shows of one line.
@@ -44,8 +45,8 @@ func (p *listing) add(number, offset int64) {
 	if p.around > 0 && len(p.text) > 0 && number-int64(len(before)) > p.next.number {
 		p.append([]byte("--\n"))
 	}
-	for i := len(before) - 1; i >= 0; i-- {
-		p.print(before[i], '-', before[i].from)
+	for _, at := range slices.Backward(before) {
+		p.print(at, '-', at.from)
 	}
 	p.print(match, ':', offset)
 	p.owed = p.around

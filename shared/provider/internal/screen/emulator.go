@@ -34,7 +34,7 @@ func newEmulator(rows, cols int) *emulator {
 
 // write plays p, and returns the part that it had no time for.
 func (e *emulator) write(p []byte) []byte {
-	const piece = 128
+	piece := max(4, min(128, 1<<20/(e.vt.Height()*e.vt.Width())))
 	for start := time.Now(); len(p) > 0 && time.Since(start) < patience; {
 		// A piece ends before ASCII if it can, since a write ends a cluster of combining characters.
 		n := escape.NextStart(p, min(piece, len(p)))

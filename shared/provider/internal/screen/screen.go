@@ -17,7 +17,8 @@ const (
 	maxJournal = 128 << 10
 	// maxFinished is the longest journal that a finished command keeps.
 	maxFinished = 16 << 10
-	// restFactor holds a flood to about a tenth of its time in the emulator.
+	// After a first burst, a flood spends about a tenth of its time in the emulator.
+	burst      = 200 * time.Millisecond
 	restFactor = 10
 
 	clearScreen = "\x1b[H\x1b[2J"
@@ -34,7 +35,7 @@ type Screen struct {
 	alternate bool
 
 	emulator  *emulator
-	restUntil time.Time
+	paidUntil time.Time
 	finished  bool
 	shown     *view // nil if out of date
 }
@@ -63,14 +64,24 @@ func (s *Screen) Sync() {
 	case len(s.journal) < maxJournal/2:
 	case s.emulator == nil && !s.alternate:
 		s.restartFromOutline()
-	case time.Now().After(s.restUntil):
-		start := time.Now()
-		s.play()
-		s.restUntil = time.Now().Add(restFactor * time.Since(start))
-	default:
+	case !s.playUnasked():
 		// A program that draws this fast soon paints over whatever is skipped.
 		s.journal, s.flowFrom = s.ending(s.journal), 0
 	}
+}
+
+// playUnasked plays the journal for the program's own sake, unless that has had its share of time.
+func (s *Screen) playUnasked() bool {
+	start := time.Now()
+	if s.paidUntil.Before(start) {
+		s.paidUntil = start
+	}
+	if s.paidUntil.Sub(start) > restFactor*burst {
+		return false
+	}
+	s.play()
+	s.paidUntil = s.paidUntil.Add(restFactor * time.Since(start))
+	return true
 }
 
 // dropScrolled removes from the journal the lines that later ones have pushed off the screen.
@@ -155,9 +166,9 @@ func (s *Screen) Display() *terminalv1.Display {
 	}
 }
 
-// Cursor returns the cursor's row and column, from 1.
+// Cursor returns the cursor's row and column, from 1. In a flood of queries it may be out of date.
 func (s *Screen) Cursor() (row, col int) {
-	s.play()
+	s.playUnasked()
 	return s.emulator.cursor()
 }
 
