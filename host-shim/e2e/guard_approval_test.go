@@ -93,6 +93,9 @@ func TestGuardApprovalIsForOneCallAsShown(t *testing.T) {
 	} {
 		guardAsks(t, h, edited(edit))
 	}
+	_, err := h.Call(t.Context(), edited(func(r *toolsv1.CallRequest) { r.Rejected = true }))
+	guardMust(t, err)
+	digest = guardAsks(t, h, edited(func(*toolsv1.CallRequest) {})).GetDigest() // The answer was no.
 	guardExists(t, h.Home, "runs", false)
 
 	approved := edited(func(*toolsv1.CallRequest) {})

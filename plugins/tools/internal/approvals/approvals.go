@@ -40,19 +40,33 @@ type document struct {
 	Rules   []string `json:"rules"`
 }
 
-// Load reads the rules. It needs no lock, because the file is only ever replaced whole.
+// Load returns the rules.
 func (f File) Load() ([]string, error) {
+	data, err := f.Read()
+	if err != nil {
+		return nil, err
+	}
+	return f.Decode(data)
+}
+
+// Read returns the file's content. It needs no lock, because the file is only ever replaced whole.
+func (f File) Read() ([]byte, error) {
 	data, err := os.ReadFile(string(f))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return fmt.Appendf(nil, `{"version": %d}`, version), nil
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the saved rules: %w", err)
 	}
+	return data, nil
+}
+
+// Decode returns the rules in what Read gave.
+func (f File) Decode(data []byte) ([]string, error) {
 	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	var doc document
 	// A newer file may have rules of another shape, so its version is looked at before the error.
-	err = json.Unmarshal(data, &doc)
+	err := json.Unmarshal(data, &doc)
 	if doc.Version > version {
 		return nil, fmt.Errorf("%s has version %d, and this BetterShell reads only version %d. "+
 			"It is left as it is: upgrade BetterShell, or move the file away", f, doc.Version, version)

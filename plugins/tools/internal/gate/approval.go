@@ -4,7 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -34,6 +36,7 @@ func (p *passage) settle(d decision, facts *terminalv1.Facts, prompt func() stri
 	}
 	switch {
 	case p.call.GetRejected():
+		p.declined.add(p.approvedToken())
 		return p.refuse(protocol.ApprovalRejected.Errorf("the user said no, so nothing ran. Do not try it another way; ask what they want instead"))
 	case d.verdict == policy.Run:
 		return nil
@@ -59,7 +62,7 @@ func (p *passage) settle(d decision, facts *terminalv1.Facts, prompt func() stri
 }
 
 // digest binds an approval to the call and to what its prompt showed. The provider's token,
-// which is good once, makes it an approval of one call with no state kept here.
+// which is good once, makes it an approval of one call.
 func (p *passage) digest(token, prompt string) string {
 	hash := sha256.New()
 	sandbox := p.origin.GetSandbox()
@@ -69,8 +72,30 @@ func (p *passage) digest(token, prompt string) string {
 	return hex.EncodeToString(hash.Sum(nil)) + ":" + token
 }
 
-// approvedToken returns the token in the call's approval, if it has one.
+// approvedToken returns the token in the call's approval, if it has one that the user has not declined.
 func (p *passage) approvedToken() string {
 	_, token, _ := strings.Cut(p.call.GetApproval(), ":")
+	if token == "" || p.declined.has(token) {
+		return ""
+	}
 	return token
+}
+
+// declinedTokens are those of the latest answers of no. The provider would still take them, since no call used them up.
+type declinedTokens struct {
+	mu     sync.Mutex
+	latest []string
+}
+
+func (d *declinedTokens) add(token string) {
+	const kept = 256
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.latest = append(d.latest[max(0, len(d.latest)-kept+1):], token)
+}
+
+func (d *declinedTokens) has(token string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Contains(d.latest, token)
 }

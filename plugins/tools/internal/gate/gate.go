@@ -27,6 +27,7 @@ type Gate struct {
 	description *terminalv1.Description
 	policy      *policy.Policy
 	saved       savedRules
+	declined    declinedTokens
 	log         hclog.Logger
 }
 

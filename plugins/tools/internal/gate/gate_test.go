@@ -158,7 +158,7 @@ func BenchmarkGate(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			f := newFixture(b, nil)
 			rules := []string{"go test", "tail"}
-			for _, verb := range strings.Fields("add branch checkout commit diff fetch log pull rebase show stash status") {
+			for verb := range strings.FieldsSeq("add branch checkout commit diff fetch log pull rebase show stash status") {
 				rules = append(rules, "git "+verb)
 			}
 			if _, err := f.Rules(&toolsv1.RulesRequest{Add: rules}); err != nil {

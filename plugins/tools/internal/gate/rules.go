@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 
@@ -12,25 +13,33 @@ import (
 
 // savedRules spares each call the parsing of rules that have not changed.
 type savedRules struct {
-	mu      sync.Mutex
-	entries []string
-	parsed  *policy.Rules
+	mu sync.Mutex
+	// content is that of the file when it was last good, and rules are what it gave.
+	content []byte
+	rules   policy.Rules
 }
 
 // load reads the file each time, so that another host's change counts at once.
 // With an error it still returns the rules of the settings.
 func (s *savedRules) load(p *policy.Policy) (policy.Rules, error) {
-	var entries []string
 	file, err := approvals.Default()
-	if err == nil {
-		entries, err = file.Load()
+	if err != nil {
+		return p.Rules(nil), err
+	}
+	content, err := file.Read()
+	if err != nil {
+		return p.Rules(nil), err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.parsed == nil || !slices.Equal(entries, s.entries) {
-		s.entries, s.parsed = entries, new(p.Rules(entries))
+	if s.content == nil || !bytes.Equal(content, s.content) {
+		entries, err := file.Decode(content)
+		if err != nil {
+			return p.Rules(nil), err
+		}
+		s.content, s.rules = content, p.Rules(entries)
 	}
-	return *s.parsed, err
+	return s.rules, nil
 }
 
 // Rules changes and lists the saved rules. If any part of the request is wrong, it changes nothing.

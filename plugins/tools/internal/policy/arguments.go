@@ -97,7 +97,7 @@ func withoutText(c *command, names string) []word {
 		switch {
 		case among(text, names), isCluster(text, 4) && among("-"+text[len(text)-1:], names):
 			i++
-		case !among(name, names) && !(isOption(text) && among(text[:2], names)):
+		case !among(name, names) && (!isOption(text) || !among(text[:2], names)):
 			args = append(args, c.args[i])
 		}
 	}

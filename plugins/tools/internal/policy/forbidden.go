@@ -100,7 +100,7 @@ func (b ban) matches(c *command) bool {
 			return true
 		case c.same(arg.text, wanted[0]), arg.text != "" && c.same(path.Clean(arg.text), path.Clean(wanted[0])):
 			wanted = wanted[1:]
-		case !isOption(arg.text) && !mayBeValue && !(c.dialect == cmd && strings.HasPrefix(arg.text, "/")):
+		case !isOption(arg.text) && !mayBeValue && (c.dialect != cmd || !strings.HasPrefix(arg.text, "/")):
 			return false
 		}
 		// The word after an option may be its value: `git -C dir push` is `git push`.

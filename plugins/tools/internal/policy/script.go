@@ -19,8 +19,8 @@ const (
 	// maxWork bounds the bytes that are read for one command, since eval and the like have text read again.
 	// It is enough for the longest command to be passed whole to another shell.
 	maxWork = 3 << 20
-	// commandCost is the work of one command, beyond that of its bytes.
-	commandCost = 3
+	// commandCost is the work of one command, beyond that of its bytes. 1 MiB may then hold about 300,000.
+	commandCost = 7
 	// maxDepth bounds the nesting of the syntax tree, and so the stack.
 	maxDepth = 2000
 	// maxWrappers bounds the wrappers around one command.
