@@ -45,7 +45,7 @@ func historyChecks() []check {
 		}),
 		one("list/pages", func(t *owner) {
 			s := session(t, "main")
-			for _, name := range strings.Fields("a b c d") {
+			for name := range strings.FieldsSeq("a b c d") {
 				s.run(": " + name)
 			}
 			first := lists(t, &pb.ListCommandsRequest{Limit: 2}, "a b", true)

@@ -31,11 +31,11 @@ var allUp = strings.Repeat("up\n", len(escapes))
 
 func newBrood(t *owner) brood {
 	canary, member := t.FIFO(), sh("echo up >&3; exec "+t.Gate().String())
-	script := "exec 3>" + canary + " </dev/null >/dev/null 2>&1\n"
+	script := []string{"exec 3>" + canary + " </dev/null >/dev/null 2>&1"}
 	for _, escape := range escapes {
-		script += fmt.Sprintf(escape, member) + "\n"
+		script = append(script, fmt.Sprintf(escape, member))
 	}
-	return brood{sh(script), single(t.Stranger()).start("cat " + canary)}
+	return brood{sh(strings.Join(script, "\n")), single(t.Stranger()).start("cat " + canary)}
 }
 
 func (b brood) awaitAll() { b.watcher.await(allUp) }

@@ -146,8 +146,8 @@ func (j job) ask(text string, more ...*pb.WriteRequest) *pb.WriteResponse {
 }
 
 // ms and size give a request's optional numbers.
-func ms(n int64) *int64   { return &n }
-func size(n int64) *int64 { return &n }
+func ms[N int | int64](n N) *int64 { return new(int64(n)) }
+func size(n int) *int64            { return new(int64(n)) }
 
 // sh runs a script in a process of its own, whatever the provider's shell is made of.
 func sh(script string) string { return "sh -c " + harness.Quote(script) }

@@ -51,7 +51,7 @@ func viewChecks() []check {
 		one("view-full/whole-characters", func(t *owner) {
 			j := single(t).prints(printWaves, waves)
 			for budget := 40; budget < 62; budget++ {
-				j.read(&pb.ReadRequest{MaxOutputBytes: size(int64(budget))}).wantHeadAndTail(waves, 0, budget)
+				j.read(&pb.ReadRequest{MaxOutputBytes: size(budget)}).wantHeadAndTail(waves, 0, budget)
 			}
 		}),
 		one("view-full/budget-edges", func(t *owner) {

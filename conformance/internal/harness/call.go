@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"time"
 
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
@@ -30,12 +30,13 @@ func (t *T) Try(request proto.Message) (proto.Message, error) {
 	method := strings.TrimSuffix(string(request.ProtoReflect().Descriptor().Name()), "Request")
 	t.record(method + " " + Describe(request))
 	results := reflect.ValueOf(t.provider.TerminalClient).MethodByName(method).Call([]reflect.Value{reflect.ValueOf(t.ctx), reflect.ValueOf(request)})
-	err, failed := results[1].Interface().(error)
+	err, failed := reflect.TypeAssert[error](results[1])
+	deadline, _ := t.ctx.Deadline()
 	switch {
 	case !failed:
 		return results[0].Interface().(proto.Message), nil
-	case t.ctx.Err() != nil || status.Code(err) == codes.DeadlineExceeded:
-		<-t.ctx.Done() // The provider's copy of the deadline may pass first.
+	case t.ctx.Err() != nil || time.Now().After(deadline):
+		<-t.ctx.Done() // The provider's copy of the deadline may be noticed first.
 		return nil, fmt.Errorf("no answer: %w", context.Cause(t.ctx))
 	}
 	return nil, err
