@@ -118,8 +118,10 @@ func InputFIFO(path, text string) (in Input, opened func(), err error) {
 	if err != nil {
 		return Input{}, nil, err
 	}
-	ours, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+	var ours *os.File
+	fd, err := unix.Open(path, unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err == nil {
+		ours = os.NewFile(uintptr(fd), path) // On macOS, a FIFO from os.OpenFile could not wait for room.
 		_, err = ours.WriteString(text)
 	}
 	if err != nil {

@@ -24,11 +24,15 @@ __bs_abort() {
   \builtin kill -INT $$
 } >/dev/null 2>&1
 
+# Before bash 4, declare -p shows attributes only of the names that it is given.
+__bs_variables() { \builtin declare -p; }
+((BASH_VERSINFO[0] > 3)) || \builtin eval "__bs_variables() { \\builtin declare -p $(\builtin printf '"${!%s@}" ' {A..Z} {a..z} _); }"
+
 # What a new shell needs to take over from this one.
 __bs_save() {
   \builtin printf '\000<\000%s\000' "${PWD-}"
   \builtin umask -p
-  \builtin declare -p
+  __bs_variables
   \builtin printf '\000'
   \builtin declare -f
   \builtin printf '\000'
@@ -51,7 +55,7 @@ __bs_unwatch() {
   \builtin unset __bs_watching
 }
 
-\builtin readonly -f __bs_start __bs_end __bs_abort __bs_save __bs_watch __bs_unwatch
+\builtin readonly -f __bs_start __bs_end __bs_abort __bs_variables __bs_save __bs_watch __bs_unwatch
 
 # Under set -e, a failure ends the command instead of the shell.
 \builtin trap '{ case $SHELLOPTS:$BASH_SUBSHELL in *errexit*:0) __bs_abort $?;; esac; } 2>/dev/null' ERR
