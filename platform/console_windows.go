@@ -115,11 +115,11 @@ func (c *console) deliver(p []byte) {
 func (c *console) drain() {
 	c.draining.Lock()
 	defer c.draining.Unlock()
-	for deadline := time.Now().Add(drainPatience); time.Now().Before(deadline); {
-		title := rand.Text()[:12]
-		c.mu.Lock()
-		c.awaited, c.recent = []byte(title), nil
-		c.mu.Unlock()
+	title := rand.Text()[:12]
+	c.mu.Lock()
+	c.awaited, c.recent = []byte(title), nil
+	c.mu.Unlock()
+	for deadline := time.Now().Add(drainPatience); time.Now().Before(deadline); title += "." {
 		_, err := c.guardian.ask(guardian.Message{Kind: guardian.Entitle}, []string{title})
 		// If it does not show, a program set another within the same frame, or the console is slow.
 		if c.awaitTitle(deadline) || err != nil {

@@ -15,18 +15,18 @@ import (
 const maxCmdArgument = maxCmdLine - 512
 
 // startCmd runs a single command: one line as cmd's argument, and anything else as a batch file.
+// That includes a line that the system's code page cannot spell, which then runs under UTF-8.
 func startCmd(pool *platform.Pool, launch provider.Launch, p profile, command string, output io.Writer) (provider.Process, error) {
 	lines, err := cmdLines(command)
 	if err != nil {
 		return nil, err
 	}
 	page, line, script := oemPage(), lines[0], ""
-	if len(lines) > 1 || len(line) > maxCmdArgument || p.Startup != "" {
-		text := batchText(lines, launch.Env, 0)
-		if p.Startup != "" {
-			text = afterStartup(p.Startup, lines)
-		}
-		encoded, used := encodeFor(page, text)
+	text := batchText(lines, launch.Env, 0)
+	if p.Startup != "" {
+		text = afterStartup(p.Startup, lines)
+	}
+	if encoded, used := encodeFor(page, text); len(lines) > 1 || len(line) > maxCmdArgument || p.Startup != "" || used != page {
 		if used != page {
 			encoded, page = append([]byte(switchPage(used)+"\r\n"), encoded...), used
 		}

@@ -1,0 +1,77 @@
+package e2e
+
+import (
+	"regexp"
+	"runtime"
+	"testing"
+)
+
+func TestPortsPowerShell(t *testing.T) {
+	eachShell(t, "powershell", func(t *testing.T, s shell, path string) {
+		r := s.start(t, path, nil)
+		for _, step := range []struct {
+			command string
+			code    int
+			output  string
+		}{
+			{"probe exit 11", 11, `^$`},
+			{"$LASTEXITCODE; $LASTEXITCODE -eq 11", 0, `^11\nTrue\n$`},
+			{"Get-Item no-such-file", 1, `no-such-file`},
+			{"probe exit 5; Get-Item no-such-file", 1, `no-such-file`},
+			{"Get-Item no-such-file; probe exit 5", 5, `no-such-file`},
+			{"probe exit 5; throw 'up'; 'no'", 1, `up`},
+			{"Get-Item no-such-file -ErrorAction Ignore", 1, `^$`},
+			{"no-such-program; 'next'", 0, `(?s)no-such-program.*\nnext\n$`},
+			{"if ($true) {", 1, `Missing closing`},
+			{"$x = 6; function times($n) { $x * $n }; Set-Alias t times; class C { $v = 7 }", 0, `^$`},
+			{"t ([C]::new().v)", 0, `^42\n$`},
+			{"[pscustomobject]@{ Name = 'row' }", 0, `^\nName\n----\nrow\n+$`},
+			{"@'\n\"it's\" $x 🙂\n'@", 0, `^"it's" \$x 🙂\n$`},
+			{"Write-Host -NoNewline part", 0, `^part$`},
+			{"function prompt { 'mine> ' }", 0, `^$`},
+			{"Get-ChildItem Function: | Remove-Item -Force -ErrorAction Ignore; Remove-Variable * -ErrorAction Ignore; 'swept'", 0, `^swept\n$`},
+			{"Import-Module PSReadLine; 'loaded'", 0, `^loaded\n$`},
+			{"Remove-Module PSReadLine -ErrorAction Ignore; 'tried'", 0, `^tried\n$`},
+			{"Set-StrictMode -Version Latest; $ErrorActionPreference = 'Stop'; $Error.Clear()", 0, `^$`},
+			{"probe exit 3", 3, `^$`},
+			{"$Error.Count", 0, `^0\n$`},
+			{"Get-Item no-such-file; 'no'", 1, `exist\.\n+$|exist\.\nAt`},
+		} {
+			got := r.run(step.command).OK()
+			if got.Int("exit_code") != step.code || got.Has("shell_restarted") || !regexp.MustCompile(step.output).MatchString(got.Text("output")) {
+				t.Errorf("%q: got %v, want code %d and output like %q", step.command, got, step.code, step.output)
+			}
+		}
+
+		asked := r.run("$name = Read-Host Name", fields{"wait_for": "Name:"}).Want(fields{"status": "background"})
+		t.Log(asked)
+		t.Log(r.answer("张三").Want(fields{"exit_code": 0}))
+		r.run("$name").WantOutput("张三\n")
+		if runtime.GOOS == "linux" {
+			r.run("Read-Host Name").Want(fields{"awaiting_input": "text"})
+			r.cancel(false).Want(fields{"status": "terminated"})
+		}
+		r.run("'asleep'; Start-Sleep 100; 'no'", fields{"wait_for": "asleep"}).OK()
+		r.Call("shell_write", fields{"session_name": "s", "control": "CTRL_C"}).OK()
+		r.awaitEnd(fields{"session_name": "s"}).Want(fields{"exit_code": 130, "output": "asleep\n"})
+		r.run("$name").WantOutput("张三\n")
+		r.run("$env:LAST = 'words'; Remove-Item Env:POWERSHELL_UPDATECHECK; exit 2").Want(fields{"exit_code": 2, "shell_restarted": true})
+		r.run("probe env LAST; probe env POWERSHELL_UPDATECHECK").WantOutput("[words]\n[]\n")
+	})
+}
+
+func TestPortsPowerShellSingle(t *testing.T) {
+	eachShell(t, "powershell", func(t *testing.T, s shell, path string) {
+		// As the profiles of BetterShell for TypeScript are written.
+		r := s.start(t, path, fields{
+			"kind": "powershell", "args": []string{"-NoLogo", "-NoProfile", "-NoExit"}, "singleArgs": []string{"-NoLogo", "-NoProfile", "-NonInteractive", "-Command"},
+		})
+		r.run("'old'").WantOutput("old\n")
+		r.single("[pscustomobject]@{ Name = 'row' }; probe exit 7").Want(fields{"exit_code": 7}).WantMatch("output", `Name\n----\nrow\n`)
+		r.single("probe exit 11; 'fine' # and a comment").WantOutput("fine\n")
+		r.single("probe exit 11; Get-Item no-such-file").Want(fields{"exit_code": 1})
+		r.single("exit 6").Want(fields{"exit_code": 6})
+		r.single("probe exit 5; throw 'up'").Want(fields{"exit_code": 1}).WantMatch("output", "up")
+		r.single("if ($true) {").Want(fields{"exit_code": 1}).WantMatch("output", "Missing closing")
+	})
+}
