@@ -74,6 +74,7 @@ export class Owners {
   #deliver(notice) {
     const owner = this.#byId.get(notice.owner)?.owner;
     if (!owner) return;
+    /** @type {Promise<unknown>} */
     const delivery = deliver(owner, notice, this.#shim.description?.settings.maxConsecutiveWakes)
       .catch(report)
       .then(() => this.#deliveries.delete(delivery));

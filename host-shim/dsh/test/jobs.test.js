@@ -25,7 +25,11 @@ test('background commands', async (t) => {
     const command = `printf 'up\\nhalf'; ${canary.command}; exit 3`;
     const { job_id, task_id } = await chat.run(command, { wait_for: 'half' });
     assert.equal(await chat.text('job_list', {}), `${job_id} [shell] running — ${command}`);
-    assert.equal(await chat.text('job_output', { job_id }), 'up\nhalf\n[status: running]');
+    // The job's output is pushed, and DSH has no way to wait for it.
+    let first;
+    do first = await chat.text('job_output', { job_id });
+    while (first.startsWith('(no new output)'));
+    assert.equal(first, 'up\nhalf\n[status: running]');
     assert.equal(await chat.text('job_output', { job_id }), '(no new output)\n[status: running]');
     has(await chat.call('shell_read', { operation: 'command', task_id: job_id }), { task_id, job_id, output: 'up\nhalf' });
     has(await other.call('shell_read', { operation: 'command', task_id: job_id }), { error: { code: 'TASK_NOT_FOUND' } });

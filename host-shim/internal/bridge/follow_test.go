@@ -1,6 +1,8 @@
 package bridge_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -22,7 +24,7 @@ func (c *client) shown(settled *string, suffix string) (text string, pushes int)
 func TestFollowTellsTheOwnerNothing(t *testing.T) {
 	t.Parallel()
 	c := start(t, shimtest.Options{})
-	target := c.launch("a", `printf 'one\nat 5%%'; read -r; printf '\rat 20%%'; read -r; printf '\rat 100%%\n'; read -r; sleep 0.2; exit 3`)
+	target := c.launch("a", `printf 'one\nat 5%%'; read -r; printf '\rat 20%%'; read -r; printf '\rat 100%%\n'; read -r; until [ -e over ]; do sleep 0.02; done; exit 3`)
 	id := c.send("follow", object{"owner": "a", "target": target})
 	settled := ""
 	for _, want := range []string{"one\nat 5%", "one\nat 20%", "one\nat 100%\n"} {
@@ -31,6 +33,8 @@ func TestFollowTellsTheOwnerNothing(t *testing.T) {
 		}
 		c.nudge("a", target)
 	}
+	// Not by a write, whose result could tell the end.
+	check(t, os.WriteFile(filepath.Join(c.Workspace, "over"), nil, 0o644))
 	end := c.answer(id).want("result.command.status", "failed").want("result.command.exit_code", 3)
 
 	c.await(func(m message) bool { return m.get("params.notice.notification_type") == "shell_background_result" }).
