@@ -30,6 +30,7 @@ const (
 type bashCommand struct {
 	shell     *bashShell
 	bash      *bashProcess
+	text      string
 	since     platform.Moment
 	output    io.Writer
 	flush     func()
@@ -58,7 +59,7 @@ func newBashCommand(s *bashShell) *bashCommand {
 func (c *bashCommand) send(command string, output io.Writer) {
 	s := c.shell
 	c.output, c.flush = s.profile.decoded(output)
-	c.since = platform.Now()
+	c.text, c.since = command, platform.Now()
 	s.terminal.Reset()
 	lines := bashCommandLines(s.markers.begin(c.output), s.lastCode, command)
 	if c.watched = mayReplaceShell(command); c.watched {
@@ -156,11 +157,14 @@ func (c *bashCommand) awaitRest() {
 }
 
 func (c *bashCommand) finish(turn turn) provider.Exit {
-	c.shell.state.compact()
+	c.shell.state.take()
 	if c.watched {
 		c.bash.control.Offer([]byte(bashUnwatchLine))
 	}
-	c.bash.control.Offer([]byte(bashSaveLine)) // While the result travels.
+	if !c.shell.state.inert(c.text) {
+		c.bash.control.Offer([]byte(bashSaveLine)) // While the result travels.
+	}
+	c.text = "" // The command's record outlasts it by far.
 	if !turn.ownEnd {
 		turn.code = 128 + int(syscall.SIGINT) // Only an interrupt loses the marker.
 	}

@@ -9,10 +9,7 @@ import (
 	"strings"
 )
 
-// compactAt is how large the file of saved states may grow before only the last is kept.
-const compactAt = 64 << 10
-
-// A bashState is the file to which __bs_save appends after each command and at exit.
+// A bashState is the file to which __bs_save appends, after a command and at exit.
 // Appending means that a shell killed while it saves leaves the state before.
 type bashState struct {
 	file *os.File
@@ -20,24 +17,17 @@ type bashState struct {
 	last []byte
 }
 
-// compact empties a large file. The shell must not be saving.
-func (s *bashState) compact() {
-	if info, err := s.file.Stat(); err == nil && info.Size() > compactAt {
-		s.take()
-	}
-}
-
-// take moves the last whole state from the file to memory.
+// take moves the last whole state from the file to memory. The shell must not be saving.
 func (s *bashState) take() {
-	info, err := s.file.Stat()
-	if err != nil {
+	size, err := s.file.Seek(0, io.SeekEnd)
+	if err != nil || size == 0 {
 		return
 	}
-	all := make([]byte, info.Size())
+	all := make([]byte, size)
 	n, _ := s.file.ReadAt(all, 0)
 	if end := bytes.LastIndex(all[:n], []byte("\x00>\x00")); end >= 0 {
 		if start := bytes.LastIndex(all[:end], []byte("\x00<\x00")); start >= 0 {
-			s.last = bytes.Clone(all[start+3 : end])
+			s.last = all[start+3 : end]
 		}
 	}
 	_ = s.file.Truncate(0)

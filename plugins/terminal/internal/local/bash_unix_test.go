@@ -112,7 +112,7 @@ func TestWatchForExecLeavesNoTrace(t *testing.T) {
 	})
 }
 
-func TestStateSurvivesCompaction(t *testing.T) {
+func TestLatestOfManyStatesIsTakenOver(t *testing.T) {
 	r := newRig(t, "{}")
 	r.want("printf -v big %030000d 0; n=0", 0, "")
 	for range 10 {
