@@ -108,8 +108,8 @@ func startGuardian() (*Tree, error) {
 	}
 	process, err := spawnSelf([]string{"bettershell-guardian"}, &os.ProcAttr{
 		Dir: "/",
-		// Each of its two goroutines blocks in the kernel. With one processor they would wait on each other.
-		Env: []string{guardian.EnvName + "=1", "GOMAXPROCS=2", "GOMEMLIMIT=8MiB"},
+		// With a spare processor, the runtime's monitor would poll for 10 ms whenever it blocks in the kernel.
+		Env: []string{guardian.EnvName + "=1", "GOMAXPROCS=1", "GOMEMLIMIT=8MiB"},
 		// The host waits for the end of a plugin's stdout and stderr, so a guardian must not hold them.
 		Files: []*os.File{null, null, null, guardian.SocketFD: theirs},
 		Sys:   &syscall.SysProcAttr{Setsid: true},

@@ -38,8 +38,8 @@ type command struct {
 	// The owner's lock guards the rest.
 	setup
 	process Process
-	// changed, if anyone waits, is closed at the next output or change of state.
-	changed chan struct{}
+	// changed tells of each change of state, and stirred of each output or input.
+	changed, stirred signal
 
 	started, active, finished time.Time
 	exit                      Exit
@@ -97,21 +97,7 @@ func (c *command) Write(p []byte) (int, error) {
 func (c *command) touch() {
 	c.active = time.Now()
 	c.doubtInput()
-	c.notify()
-}
-
-func (c *command) notify() {
-	if c.changed != nil {
-		close(c.changed)
-		c.changed = nil
-	}
-}
-
-func (c *command) nextChange() <-chan struct{} {
-	if c.changed == nil {
-		c.changed = make(chan struct{})
-	}
-	return c.changed
+	c.stirred.raise()
 }
 
 func (c *command) running() bool { return c.finished.IsZero() }
@@ -155,7 +141,7 @@ func (c *command) follow() {
 		c.log.End()
 		o.mu.Lock()
 		c.leftRunning = false
-		c.notify()
+		c.changed.raise()
 	}
 	c.stopClock()
 	c.settle()
@@ -177,7 +163,7 @@ func (c *command) finish(exit Exit) {
 			s.Dir = exit.Dir
 		}
 	}
-	c.notify()
+	c.changed.raise()
 	c.settle()
 }
 

@@ -21,12 +21,19 @@ type inputState struct {
 	state terminalv1.Input
 	// known means that the owner has been told of this wait. More output does not make it a new one; input does.
 	known bool
+	// episode counts the waits that have ended.
+	episode int
 
 	probe *time.Timer
 	// sample is the last probe's answer. It takes two alike to count, since one can catch a reader that is about to wake.
 	sample terminalv1.Input
 	// soon is set while the next probe is no further off than minProbeGap.
 	soon bool
+}
+
+func (i *inputState) forget() {
+	i.known = false
+	i.episode++
 }
 
 func (i *inputState) certain() bool {
@@ -88,11 +95,11 @@ func (c *command) recordSample(sample terminalv1.Input, quiet time.Duration) boo
 		return true
 	}
 	if sample == noInput {
-		c.input.known = false
+		c.input.forget()
 	}
 	if sample != c.input.state {
 		c.input.state = sample
-		c.notify()
+		c.changed.raise()
 		c.settle()
 	}
 	return true

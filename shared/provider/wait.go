@@ -37,6 +37,23 @@ type wait struct {
 	leftovers bool
 }
 
+// A signal wakes all that wait for it, and costs nothing while none does. Its user's lock guards it.
+type signal struct{ waiting chan struct{} }
+
+func (s *signal) next() <-chan struct{} {
+	if s.waiting == nil {
+		s.waiting = make(chan struct{})
+	}
+	return s.waiting
+}
+
+func (s *signal) raise() {
+	if s.waiting != nil {
+		close(s.waiting)
+		s.waiting = nil
+	}
+}
+
 // await blocks until the wait is over, and starts a report with how it ended.
 func (c *command) await(ctx context.Context, w wait) (*terminalv1.Report, error) {
 	report := &terminalv1.Report{}
@@ -53,13 +70,18 @@ func (c *command) await(ctx context.Context, w wait) (*terminalv1.Report, error)
 
 	o := c.owner
 	o.mu.Lock()
+	episode := c.input.episode
 	oldInput := w.peek && c.input.state != noInput || w.newInputOnly && c.input.known
 	o.mu.Unlock()
 	for {
 		o.mu.Lock()
-		oldInput = oldInput && (c.input.known || c.input.state != noInput)
+		oldInput = oldInput && c.input.episode == episode
 		over := !c.running() && !(w.leftovers && c.leftRunning) || !oldInput && c.input.endsWait(w)
-		drew, changed := c.draws > w.draws, c.nextChange()
+		drew, changed := c.draws > w.draws, c.changed.next()
+		var stirred <-chan struct{}
+		if matcher != nil || w.forOutput { // Else a flood would wake this at every read.
+			stirred = c.stirred.next()
+		}
 		o.mu.Unlock()
 
 		if matcher != nil && report.Matched == nil && (drew || !w.afterDraw) {
@@ -77,6 +99,7 @@ func (c *command) await(ctx context.Context, w wait) (*terminalv1.Report, error)
 		}
 		select {
 		case <-changed:
+		case <-stirred:
 		case <-expired:
 			report.WaitExpired = true
 			return report, nil

@@ -179,6 +179,6 @@ func (c *command) noteInput(data []byte, secret bool) {
 		c.termination = terminalv1.Termination_TERMINATION_UNSPECIFIED
 	}
 	c.typed.add(data, secret)
-	c.input.known = false
+	c.input.forget()
 	c.touch()
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -43,9 +45,9 @@ func mcpCommand(options *live.Options) *cobra.Command {
 		Long:  "Serves the four tools over MCP on stdin and stdout. Commands start in the current directory.",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			ctx, stop := untilStopped(os.Interrupt)
-			defer stop()
-			return mcpserver.Serve(ctx, os.Stdin, os.Stdout, *options)
+			return serveStdio(func(ctx context.Context, in io.Reader, out io.Writer) error {
+				return mcpserver.Serve(ctx, in, out, *options)
+			})
 		},
 	}
 }
@@ -57,9 +59,9 @@ func bridgeCommand(options *live.Options) *cobra.Command {
 		Long:  "Serves line JSON-RPC on stdin and stdout. The DeepSeek Harness plugin starts it, and so can a host in any language.",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			ctx, stop := untilStopped(os.Interrupt)
-			defer stop()
-			return bridge.Serve(ctx, os.Stdin, os.Stdout, bridge.Options{Logger: options.Host.Logger, Host: options.Host, ConfigFile: options.ConfigFile})
+			return serveStdio(func(ctx context.Context, in io.Reader, out io.Writer) error {
+				return bridge.Serve(ctx, in, out, bridge.Options{Logger: options.Host.Logger, Host: options.Host, ConfigFile: options.ConfigFile})
+			})
 		},
 	}
 }
