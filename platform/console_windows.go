@@ -165,6 +165,10 @@ func (c *console) write(p []byte) error {
 func (c *console) close() {
 	if c.guardian != nil {
 		c.guardian.dismiss()
+		select { // It kills the programs first, so that they write no more.
+		case <-c.guardian.lost:
+		case <-time.After(closePatience):
+		}
 	}
 	c.closing.Store(true)
 	go func() {

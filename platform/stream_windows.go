@@ -2,6 +2,7 @@ package platform
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"sync"
@@ -16,11 +17,13 @@ const drainReads = 8
 type Output struct {
 	pipe *pipe
 
+	// draining is held for the whole of a drain.
+	draining sync.Mutex
 	mu       sync.Mutex
 	progress sync.Cond
-	// begun and delivered count reads. All output so far has reached the writer if they differ and the pipe is blocked.
-	begun, delivered int
-	ended            bool
+	// begun and done count operations. idle is set if the last was abandoned, and so found nothing.
+	begun, done int
+	idle, ended bool
 }
 
 func newOutput(p *pipe) *Output {
@@ -36,10 +39,7 @@ func OutputPipe(to io.Writer) (o *Output, childEnd *os.File, err error) {
 		return nil, nil, err
 	}
 	o = newOutput(p)
-	go func() {
-		o.copy(to)
-		o.update(func() { o.ended = true })
-	}()
+	go o.copy(to)
 	return o, childEnd, nil
 }
 
@@ -51,10 +51,9 @@ func OutputFIFO(to io.Writer) (o *Output, path string, err error) {
 	}
 	o = newOutput(p)
 	go func() {
-		if p.accept(o.begin) == nil {
-			o.copy(to)
+		for o.finish(p.accept(o.begin)) { // A failure shows in the first read.
 		}
-		o.update(func() { o.ended = true })
+		o.copy(to)
 	}()
 	return o, p.name, nil
 }
@@ -66,14 +65,20 @@ func (o *Output) copy(to io.Writer) {
 		if n > 0 {
 			_, _ = to.Write(buffer[:n])
 		}
-		if err != nil {
+		if !o.finish(err) && err != nil {
+			o.update(func() { o.ended = true })
 			return
 		}
-		o.update(func() { o.delivered = o.begun })
 	}
 }
 
 func (o *Output) begin() { o.update(func() { o.begun++ }) }
+
+func (o *Output) finish(err error) (abandoned bool) {
+	abandoned = errors.Is(err, windows.ERROR_OPERATION_ABORTED)
+	o.update(func() { o.done, o.idle = o.begun, abandoned })
+	return abandoned
+}
 
 func (o *Output) update(change func()) {
 	o.mu.Lock()
@@ -84,10 +89,23 @@ func (o *Output) update(change func()) {
 
 // Drain returns once all that was written before the call has reached the writer.
 func (o *Output) Drain() {
+	o.draining.Lock()
+	defer o.draining.Unlock()
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for limit := o.begun + drainReads; !o.ended && o.delivered < limit && (o.begun == o.delivered || !o.pipe.blocked()); {
-		o.progress.Wait()
+	// A read that looks pending may already have its bytes. Only one that can be abandoned proves the pipe empty.
+	for range drainReads {
+		for !o.ended && o.begun == o.done {
+			o.progress.Wait()
+		}
+		current := o.begun
+		o.pipe.abandon()
+		for !o.ended && o.done < current {
+			o.progress.Wait()
+		}
+		if o.ended || o.idle {
+			return
+		}
 	}
 }
 
@@ -110,7 +128,7 @@ func (in Input) Write(ctx context.Context, p []byte) (written int, err error) {
 	for written < len(p) && err == nil {
 		n, stop := 0, func() bool { return false }
 		n, err = in.pipe.write(p[written:min(written+piece, len(p))], func() {
-			if in.pipe.blocked() {
+			if in.pipe.blocked() { // Else a context that has ended would stop a write that has room.
 				stop = context.AfterFunc(ctx, in.pipe.abandon)
 			}
 		})

@@ -21,10 +21,10 @@ import (
 const roleVariable = "BETTERSHELL_TEST_ROLE"
 
 // With a role, the test binary is a program for a tree to hold.
-func init() {
+func TestMain(m *testing.M) {
 	switch os.Getenv(roleVariable) {
 	case "":
-		return
+		os.Exit(m.Run())
 	case "parent":
 		child := exec.Command(os.Args[0])
 		child.Env, child.SysProcAttr = append(os.Environ(), roleVariable+"=sleeper"), &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS}
@@ -32,6 +32,9 @@ func init() {
 			os.Exit(1)
 		}
 	case "sleeper":
+		time.Sleep(3 * time.Minute)
+	case "ready":
+		fmt.Println("ready")
 		time.Sleep(3 * time.Minute)
 	case "flood":
 		for n := range 2000 {
@@ -42,7 +45,6 @@ func init() {
 			fmt.Println(strings.Repeat("x", 70))
 		}
 	}
-	os.Exit(0)
 }
 
 func startRole(t *testing.T, role string, withJob bool, terminal *Terminal) (*Tree, *Child) {
@@ -72,13 +74,13 @@ func TestKillReachesADetachedOrphan(t *testing.T) {
 	for _, withJob := range []bool{true, false} {
 		t.Run(fmt.Sprint("job=", withJob), func(t *testing.T) {
 			tree, child := startRole(t, "parent", withJob, nil)
-			<-child.Done
+			await(t, child.Done)
 			left := tree.Processes()
 			if child.Code != 0 || len(left) != 1 || isClosed(child.Emptied) {
 				t.Fatalf("got code %d and processes %v, want 0 and the orphan", child.Code, left)
 			}
 			tree.Kill()
-			<-child.Emptied
+			await(t, child.Emptied)
 			if p, alive := examine(left[0].Pid); alive && p == left[0] {
 				t.Error("the orphan is alive")
 			}
@@ -105,7 +107,7 @@ func TestDrainLosesNothing(t *testing.T) {
 	terminal, _ := OpenTerminal(24, 80, &screen)
 	t.Cleanup(terminal.Close)
 	_, child := startRole(t, "flood", true, terminal)
-	<-child.Done
+	await(t, child.Done)
 	terminal.Drain()
 	if text := screen.String(); !strings.Contains(text, "1999") {
 		t.Errorf("the output ends with %q", text[max(0, len(text)-100):])
@@ -116,7 +118,28 @@ func TestCloseDuringAFloodEndsTheProgram(t *testing.T) {
 	terminal, _ := OpenTerminal(24, 80, io.Discard)
 	_, child := startRole(t, "endless", true, terminal)
 	terminal.Close()
-	<-child.Done
+	await(t, child.Done)
+}
+
+func TestInterrupt(t *testing.T) {
+	var screen lockedBuffer
+	terminal, _ := OpenTerminal(24, 80, &screen)
+	t.Cleanup(terminal.Close)
+	_, child := startRole(t, "ready", true, terminal)
+	for !strings.Contains(screen.String(), "ready") {
+		terminal.Drain()
+	}
+	terminal.Interrupt()
+	await(t, child.Done)
+}
+
+func await(t *testing.T, event <-chan struct{}) {
+	t.Helper()
+	select {
+	case <-event:
+	case <-time.After(20 * time.Second):
+		t.Fatal("the program is still running")
+	}
 }
 
 func TestPipeDrain(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/bettershell-go/bettershell/host-shim/internal/shimtest"
 )
@@ -128,6 +129,13 @@ var behaviours = []struct {
 		stubborn.awaitGone()
 		earlier.wantAlive()
 	}},
+	{"a single command yields to an interrupt", func(r *shellRun) {
+		l := newLingerer(r.t)
+		task := r.single(l.command("linger"), atOnce).Text("task_id")
+		l.awaitStart()
+		r.Call("shell_session", fields{"operation": "cancel", "task_id": task}).Want(fields{"status": "terminated", "force_used": false})
+		l.awaitGone()
+	}},
 	{"a single command's cancel kills its tree", func(r *shellRun) {
 		l := newLingerer(r.t)
 		task := r.single(l.command("detach")).Want(fields{"exit_code": 0, "left_running": true}).Text("task_id")
@@ -169,6 +177,12 @@ var behaviours = []struct {
 		killPid(r.t, r.Pid())
 		for _, l := range left {
 			l.awaitGone()
+		}
+		// Windows lets a directory go only when the last plugin and shell has left it, and has no event for that.
+		for deadline := time.Now().Add(shimtest.Patience); os.RemoveAll(r.Workspace) != nil; time.Sleep(20 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				r.t.Fatal("a process is still in the workspace")
+			}
 		}
 	}},
 }

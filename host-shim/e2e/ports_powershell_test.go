@@ -43,14 +43,16 @@ func TestPortsPowerShell(t *testing.T) {
 			}
 		}
 
-		asked := r.run("$name = Read-Host Name", fields{"wait_for": "Name:"}).Want(fields{"status": "background"})
-		t.Log(asked)
-		t.Log(r.answer("张三").Want(fields{"exit_code": 0}))
+		r.run("$name = Read-Host Name", fields{"wait_for": "Name:"}).Want(fields{"status": "background"})
+		r.answer("张三").WantOutput("Name: 张三\n")
 		r.run("$name").WantOutput("张三\n")
 		if runtime.GOOS == "linux" {
 			r.run("Read-Host Name").Want(fields{"awaiting_input": "text"})
 			r.cancel(false).Want(fields{"status": "terminated"})
 		}
+		r.run("[Console]::WriteLine('stuck'); [Threading.Thread]::Sleep(100000)", fields{"wait_for": "stuck"}).OK()
+		r.cancel(true).Want(fields{"status": "terminated", "force_used": true, "session_status": "idle"})
+		r.run("$name = '张三'").OK() // That took a new shell.
 		r.run("'asleep'; Start-Sleep 100; 'no'", fields{"wait_for": "asleep"}).OK()
 		r.Call("shell_write", fields{"session_name": "s", "control": "CTRL_C"}).OK()
 		r.awaitEnd(fields{"session_name": "s"}).Want(fields{"exit_code": 130, "output": "asleep\n"})

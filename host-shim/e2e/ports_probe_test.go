@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -56,10 +55,8 @@ func runProbe(verb string, args []string) (code int) {
 			return 1
 		}
 		time.Sleep(100 * time.Millisecond) // macOS can follow only a child that it has seen below its parent.
-	case "stubborn":
-		signal.Ignore(os.Interrupt)
-		fallthrough
-	case "linger":
+	case "stubborn", "linger":
+		heedInterrupts(verb == "linger")
 		// It lasts until it is killed, or the test hangs up.
 		conn, err := net.Dial("tcp", args[0])
 		if err != nil {

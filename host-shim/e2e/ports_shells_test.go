@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"maps"
+	"slices"
 	"testing"
 
 	"github.com/bettershell-go/bettershell/host-shim/internal/shimtest"
@@ -72,14 +73,16 @@ func (s shell) start(t *testing.T, path string, profile fields, env ...string) *
 // eachShell runs a test with every shell of this system, or with those of one dialect.
 func eachShell(t *testing.T, only string, test func(t *testing.T, s shell, path string)) {
 	t.Parallel()
+	shells := slices.DeleteFunc(installedShells(), func(s shell) bool { return only != "" && only != s.dialect.name })
+	if len(shells) == 0 {
+		t.Skipf("this system has no %s", only)
+	}
 	path := probePath(t)
-	for _, s := range installedShells() {
-		if only == "" || only == s.dialect.name {
-			t.Run(s.name, func(t *testing.T) {
-				t.Parallel()
-				test(t, s, path)
-			})
-		}
+	for _, s := range shells {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			test(t, s, path)
+		})
 	}
 }
 

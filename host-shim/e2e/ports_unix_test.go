@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"os"
+	"os/signal"
 	"syscall"
 	"testing"
 
@@ -11,6 +12,12 @@ import (
 )
 
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+func heedInterrupts(heed bool) {
+	if !heed {
+		signal.Ignore(os.Interrupt)
+	}
+}
 
 func installedShells() []shell {
 	old := func(t *testing.T) string {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -12,6 +13,16 @@ import (
 
 func detached() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS}
+}
+
+// heedInterrupts goes around Go's own handler, which waits for init to end.
+func heedInterrupts(heed bool) {
+	kernel32 := windows.NewLazySystemDLL("kernel32.dll")
+	var handler uintptr
+	if heed {
+		handler = kernel32.NewProc("ExitProcess").Addr()
+	}
+	_, _, _ = kernel32.NewProc("SetConsoleCtrlHandler").Call(handler, 1)
 }
 
 func underWine() bool {
@@ -89,4 +100,28 @@ func TestPortsOldCmdProfile(t *testing.T) {
 	t.Parallel()
 	r := installedShells()[0].start(t, probePath(t), fields{"kind": "cmd", "args": []string{"/Q"}, "singleArgs": []string{"/Q", "/D", "/S", "/C"}})
 	r.both(func(run runner) { run(`probe args "a b"`).WantOutput("a b\n") })
+}
+
+func TestPortsPathsIgnoreCaseAndSlashes(t *testing.T) {
+	t.Parallel()
+	base, _ := filepath.EvalSymlinks(t.TempDir())
+	root, beside := base+`\App`, base+`\App2`
+	for _, dir := range []string{root, beside} {
+		if err := syscall.Mkdir(dir, 0); err != nil {
+			t.Fatal(err)
+		}
+	}
+	shim := shimtest.Start(t, shimtest.Options{
+		Settings: fields{"defaultProfile": "cmd", "allowedCwdRoots": []string{root}},
+		Approve:  func(string) shimtest.Answer { return shimtest.Once },
+	})
+	for _, inside := range []string{strings.ToUpper(root), strings.ToLower(root), filepath.ToSlash(root), beside + `\..\App`} {
+		shim.Single("echo in", patiently, fields{"cwd": inside}).WantOutput("in\n")
+	}
+	for _, outside := range []string{beside, root + `\..\App2`} {
+		shim.Single("echo out", fields{"cwd": outside}).WantError("PATH_NOT_ALLOWED")
+	}
+	for _, relative := range []string{root[2:], root[:2] + "App"} {
+		shim.Single("echo out", fields{"cwd": relative}).WantError("CWD_INVALID")
+	}
 }

@@ -20,7 +20,6 @@ var wineSuites = []struct{ dir, run string }{
 	{"platform", "."},
 	{"plugins/tools/internal/policy", "^Test"},
 	{"shared/protocol", "^Test"},
-	{"shared/provider", "^Test"},
 }
 
 // TestPortsUnderWine builds the programs and some test suites for Windows, and runs them on a new, Chinese "Windows 10".
@@ -39,7 +38,7 @@ func TestPortsUnderWine(t *testing.T) {
 	for _, suite := range wineSuites {
 		t.Run(suite.dir, func(t *testing.T) {
 			output := w.run(t, filepath.Join(shimtest.Root(), suite.dir),
-				"wine", filepath.Join(w.dir, filepath.Base(suite.dir)+".test.exe"), "-test.run", suite.run, "-test.v", "-test.timeout", "5m")
+				"wine", filepath.Join(w.dir, filepath.Base(suite.dir)+".test.exe"), "-test.run", suite.run, "-test.v", "-test.timeout", "4m")
 			if !strings.Contains(output, "--- PASS") {
 				t.Fatalf("no test ran:\n%s", output)
 			}

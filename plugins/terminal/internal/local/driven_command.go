@@ -56,6 +56,9 @@ func (c *drivenCommand) Wait() provider.Exit {
 		time.Sleep(time.Until(signalled.Add(repeatGap)))
 		return provider.Exit{Code: c.code, Dir: i.dir(), Restarted: c.restarted}
 	}
+	if !signalled.IsZero() { // The interrupt ended the shell, so nothing else waits for the rest to stop.
+		c.killProcesses()
+	}
 	exit := provider.Exit{Code: i.child.Code, Signal: i.child.Signal}
 	if s.revive(i) == nil { // Else the next Run tries again, and says why if it fails too.
 		exit.Restarted, exit.Dir = true, s.current().dir()
@@ -156,6 +159,13 @@ func (c *drivenCommand) killProcesses() bool {
 }
 
 func (c *drivenCommand) Input(ctx context.Context, text []byte) (int, error) {
+	if bytes.IndexByte(text, ctrlC) >= 0 {
+		c.ask(&c.typedInterrupt)
+	}
+	return c.press(ctx, text)
+}
+
+func (c *drivenCommand) press(ctx context.Context, text []byte) (int, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.running, cancel)()
@@ -169,9 +179,6 @@ func (c *drivenCommand) Input(ctx context.Context, text []byte) (int, error) {
 	if c.running.Err() != nil {
 		return 0, io.ErrClosedPipe
 	}
-	if bytes.IndexByte(text, ctrlC) >= 0 {
-		c.ask(&c.typedInterrupt)
-	}
 	return c.shell.terminal.Type(ctx, text)
 }
 
@@ -179,7 +186,7 @@ func (c *drivenCommand) EndInput() error { return nil }
 
 func (c *drivenCommand) Answer(ctx context.Context, text []byte) {
 	awaitEchoOff(ctx, c.shell.terminal)
-	_, _ = c.Input(ctx, text)
+	_, _ = c.press(ctx, text)
 }
 
 func (c *drivenCommand) Awaiting() terminalv1.Input {

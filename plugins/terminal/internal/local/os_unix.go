@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bettershell-go/bettershell/platform"
+	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
 	"github.com/bettershell-go/bettershell/shared/provider"
 )
 
@@ -63,6 +64,8 @@ func (c *drivenCommand) signal() {
 		for _, p := range own {
 			p.Signal(syscall.SIGINT)
 		}
+	} else if c.Awaiting() != terminalv1.Input_INPUT_UNSPECIFIED { // Read-Host heeds only the key.
+		go func() { _, _ = c.press(c.running, []byte{ctrlC}) }()
 	}
 }
 
