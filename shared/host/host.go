@@ -40,6 +40,7 @@ type Host struct {
 
 // Start launches both plugins, and returns when they are ready. The context bounds only the start.
 // The plugins end with this process, however it ends; [Host.Close] ends them sooner.
+// After an error, nothing is left running.
 func Start(ctx context.Context, config Config) (*Host, error) {
 	h := &Host{config: config.withDefaults()}
 	terminal, tools := terminalProgram(h.config), toolsProgram(h.config)
@@ -67,6 +68,7 @@ func Start(ctx context.Context, config Config) (*Host, error) {
 }
 
 // Close ends every command and both plugins, with no notices, and returns when they are gone. It may be called again.
+// Any call that needs a plugin then gives [protocol.ProviderLost].
 func (h *Host) Close() {
 	h.close()
 	h.terminal.close()
@@ -76,6 +78,9 @@ func (h *Host) Close() {
 
 // Call runs one tool. Every fault with a code, a lost plugin too, comes back as the response's error_json,
 // ready for the model. So an error means that ctx has ended, or that the tools provider broke the protocol.
+// The end of ctx interrupts a command that the call has started and is waiting for.
+//
+// A response with an Approval has started nothing. Ask the user, and repeat the request with the answer.
 func (h *Host) Call(ctx context.Context, request *toolsv1.CallRequest) (*toolsv1.CallResponse, error) {
 	var response *toolsv1.CallResponse
 	err := checkSendable(request)
@@ -123,6 +128,7 @@ func (h *Host) Rules(ctx context.Context, request *toolsv1.RulesRequest) (*tools
 
 // Configure replaces the settings for all later calls, and loses no session.
 // If either plugin refuses them, both keep the last good ones.
+// TerminalCommand and Remote keep the effect that they had at [Start].
 func (h *Host) Configure(ctx context.Context, next settings.Settings) error {
 	h.configuring.Lock()
 	defer h.configuring.Unlock()
@@ -163,7 +169,7 @@ func (h *Host) Terminal() terminalv1.TerminalClient {
 	return terminalv1.NewTerminalClient(terminalConn{host: h})
 }
 
-// Pids returns the plugins' process ids, with 0 for one that is not running now.
+// Pids returns the plugins' process ids, with 0 for one that is not running now. They change with each relaunch.
 func (h *Host) Pids() (terminal, tools int) { return h.terminal.pid(), h.tools.pid() }
 
 // plain strips gRPC's wording from a coded fault.

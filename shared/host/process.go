@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health/grpc_health_v1"
 
+	"github.com/bettershell-go/bettershell/shared/internal/pluginset"
 	"github.com/bettershell-go/bettershell/shared/internal/socketdir"
 	"github.com/bettershell-go/bettershell/shared/protocol"
 )
@@ -43,7 +44,7 @@ func terminalProgram(c Config) program {
 }
 
 func toolsProgram(c Config) program {
-	return program{protocol.ToolsName, protocol.ToolsPlugins, []string{c.Tools}}
+	return program{pluginset.ToolsName, toolsPlugins, []string{c.Tools}}
 }
 
 // locate fixes the program's path.

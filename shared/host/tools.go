@@ -4,8 +4,10 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
+	"github.com/bettershell-go/bettershell/shared/internal/pluginset"
 	"github.com/bettershell-go/bettershell/shared/internal/socketdir"
 	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
 	toolsv1 "github.com/bettershell-go/bettershell/shared/proto/tools/v1"
@@ -15,11 +17,23 @@ import (
 var errToolsLost = protocol.ProviderLost.Errorf("the tools provider ended during the call, which may or may not have taken effect. " +
 	"No session is lost, and the next call starts a new provider")
 
+// A toolsClient is a tools provider, with the broker on which the host serves it a terminal.
+type toolsClient struct {
+	toolsv1.ToolsClient
+	broker *plugin.GRPCBroker
+}
+
+func toolsPlugins() map[int]plugin.PluginSet {
+	return pluginset.ForHost(pluginset.ToolsName, func(broker *plugin.GRPCBroker, conn *grpc.ClientConn) any {
+		return &toolsClient{toolsv1.NewToolsClient(conn), broker}
+	})
+}
+
 // A toolsRole serves the terminal to one run of the tools provider.
 type toolsRole struct {
 	host   *Host
 	run    *run[*toolsRole]
-	client *protocol.ToolsClient
+	client *toolsClient
 	// brokering ends with the run, and with it the calls that the run has made.
 	brokering context.Context
 	endBroker context.CancelFunc
@@ -30,7 +44,7 @@ type toolsRole struct {
 }
 
 func (h *Host) adoptTools(r *run[*toolsRole]) {
-	t := &toolsRole{host: h, run: r, client: r.dispensed.(*protocol.ToolsClient)}
+	t := &toolsRole{host: h, run: r, client: r.dispensed.(*toolsClient)}
 	t.brokering, t.endBroker = context.WithCancel(context.Background())
 	r.role = t
 }
@@ -38,8 +52,8 @@ func (h *Host) adoptTools(r *run[*toolsRole]) {
 func (t *toolsRole) configure(ctx context.Context, settings []byte) error {
 	request := &toolsv1.ConfigureRequest{SettingsJson: settings}
 	if !t.connected.Load() {
-		request.TerminalBrokerId = t.client.Broker.NextId()
-		t.host.runs.Go(func() { t.client.Broker.AcceptAndServe(request.TerminalBrokerId, t.newBrokerServer) })
+		request.TerminalBrokerId = t.client.broker.NextId()
+		t.host.runs.Go(func() { t.client.broker.AcceptAndServe(request.TerminalBrokerId, t.newBrokerServer) })
 	}
 	if _, err := t.client.Configure(ctx, request); err != nil {
 		if !t.connected.Load() {
@@ -72,7 +86,7 @@ func (t *toolsRole) admit() error {
 
 func (t *toolsRole) retire() {
 	t.endBroker()
-	_ = t.client.Broker.Close() // It cannot fail.
+	_ = t.client.broker.Close() // It cannot fail.
 }
 
 // callTools makes one call to the tools provider. If the provider dies, it is made once more,

@@ -14,7 +14,8 @@ func (e *Error) JSON() []byte {
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)                                                            // A model should read && and > as it wrote them.
-	_ = encoder.Encode(map[string]detail{"error": {e.Code, e.Message, e.Code.Retryable()}}) // These types always encode.
+	encoder.SetEscapeHTML(false) // A model should read && and > as it wrote them.
+	// These types always encode.
+	_ = encoder.Encode(map[string]detail{"error": {e.Code, e.Message, e.Code.Retryable()}})
 	return bytes.TrimSpace(text.Bytes())
 }

@@ -10,6 +10,7 @@ import (
 )
 
 // A Code names a kind of fault. It is set where the fault occurs, and crosses gRPC as a status detail.
+// A code never changes its meaning, but a later release may add codes.
 type Code string
 
 // Faults in a request's arguments.
@@ -73,16 +74,18 @@ func (c Code) Retryable() bool {
 
 // Errorf returns an error with this code, which a gRPC handler can return as it is.
 // The message should name the cause, the offending value and the next step.
+// Unlike fmt.Errorf it wraps nothing, so the format must not have %w.
 func (c Code) Errorf(format string, args ...any) error {
 	return &Error{Code: c, Message: fmt.Sprintf(format, args...)}
 }
 
-// An Error is a fault with a code.
+// An Error is a fault with a code. Find it with [AsError]: after gRPC, errors.As cannot.
 type Error struct {
 	Code    Code
 	Message string
 }
 
+// Error returns the message, without the code.
 func (e *Error) Error() string { return e.Message }
 
 // GRPCStatus is how the error crosses gRPC.

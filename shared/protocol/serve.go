@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/connectivity"
 
+	"github.com/bettershell-go/bettershell/shared/internal/pluginset"
 	"github.com/bettershell-go/bettershell/shared/internal/socketdir"
 	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
 	toolsv1 "github.com/bettershell-go/bettershell/shared/proto/tools/v1"
@@ -47,7 +48,7 @@ func ServeTerminal(open func(log hclog.Logger) (terminalv1.TerminalServer, error
 		if err != nil {
 			return err
 		}
-		err = life.serve(log, terminalPlugins(func(_ *plugin.GRPCBroker, server *grpc.Server) {
+		err = life.serve(log, pluginset.ForPlugin(TerminalName, func(_ *plugin.GRPCBroker, server *grpc.Server) {
 			terminalv1.RegisterTerminalServer(server, terminal)
 		}))
 		if closer, ok := terminal.(io.Closer); ok {
@@ -62,7 +63,7 @@ func ServeTerminal(open func(log hclog.Logger) (terminalv1.TerminalServer, error
 // The client that it gets outlives any relaunch of the terminal.
 func ServeTools(open func(log hclog.Logger, dial func(brokerID uint32) (terminalv1.TerminalClient, error)) toolsv1.ToolsServer) {
 	serve(toolsUsage, func(log hclog.Logger, life *lifetime) error {
-		return life.serve(log, toolsPlugins(func(broker *plugin.GRPCBroker, server *grpc.Server) {
+		return life.serve(log, pluginset.ForPlugin(pluginset.ToolsName, func(broker *plugin.GRPCBroker, server *grpc.Server) {
 			dial := func(id uint32) (terminalv1.TerminalClient, error) { return dialTerminal(broker, id) }
 			toolsv1.RegisterToolsServer(server, open(log, dial))
 		}))

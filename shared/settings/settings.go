@@ -9,7 +9,7 @@ package settings
 
 // Settings holds one value for every setting. docs/settings.md and [Schema]
 // give their meanings and ranges. Start from [Default], [Load] or [Decode]:
-// the zero value is not valid.
+// the zero value is not valid, and a later release may add fields.
 type Settings struct {
 	WaitTimeoutMs       int64
 	DefaultWaitMs       int64
