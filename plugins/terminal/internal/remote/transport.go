@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -30,7 +29,7 @@ type transport struct {
 	cmd    *exec.Cmd
 	stdin  *os.File
 	stdout *os.File
-	stderr tail
+	stderr tail // complete, and safe to read, once exited is closed
 	kill   context.CancelFunc
 	exited chan struct{}
 }
@@ -110,24 +109,17 @@ func awaitGreeting(in *bufio.Reader, skipped io.Writer) (version string, err err
 }
 
 // A tail keeps the end of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	text []byte
-}
+type tail []byte
 
 func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.text = append(t.text, p...)
-	t.text = t.text[max(0, len(t.text)-quotedBytes):]
+	text := append(*t, p...)
+	*t = text[max(0, len(text)-quotedBytes):]
 	return len(p), nil
 }
 
 // quote gives a clause for an error message, or "" if nothing was written.
 func (t *tail) quote(stream string) string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	text := strings.TrimSpace(string(t.text))
+	text := strings.TrimSpace(string(*t))
 	if text == "" {
 		return ""
 	}
