@@ -17,7 +17,7 @@ import (
 )
 
 func TestGuardRulesSpareThePrompt(t *testing.T) {
-	h, user := guardStart(t, shimtest.Options{Settings: with{"allowedCommands": []string{"seq", "head", "echo"}}})
+	h, user := startWithUser(t, shimtest.Options{Settings: with{"allowedCommands": []string{"seq", "head", "echo"}}})
 	h.Owner("a").Open("s")
 	agent := h.Owner("a", shimtest.Ask)
 	for command, output := range map[string]string{
@@ -34,12 +34,12 @@ func TestGuardRulesSpareThePrompt(t *testing.T) {
 	}
 	agent.Single("echo hi", with{"env": with{"BASH_ENV": "made"}}).WantError("APPROVAL_REJECTED")
 	user.wantAsked("Environment: BASH_ENV=made")
-	guardExists(t, h.Workspace, "made", false)
+	wantExists(t, h.Workspace, "made", false)
 	if ran := agent.Call("shell_read", with{"operation": "list", "session_name": "s"}).List("items"); len(ran) != 3 {
 		t.Errorf("want only the three covered commands, got %v", ran)
 	}
-	guardAwaitLog(t, h.Place, "asked for approval", "no rule covers this `touch` command")
-	guardAwaitLog(t, h.Place, "refused", "APPROVAL_REJECTED")
+	awaitLog(t, h.Place, "asked for approval", "no rule covers this `touch` command")
+	awaitLog(t, h.Place, "refused", "APPROVAL_REJECTED")
 }
 
 func TestGuardModes(t *testing.T) {
@@ -53,7 +53,7 @@ func TestGuardModes(t *testing.T) {
 		"always":         {asks, asks, asks, asks, asks, asks, asks, asks},
 		"allowlist-only": {runs, denied, runs, denied, runs, denied, runs, denied},
 	} {
-		guardMust(t, h.SetSettings(with{"approvalMode": mode, "allowedCommands": []string{"echo"}}))
+		must(t, h.SetSettings(with{"approvalMode": mode, "allowedCommands": []string{"echo"}}))
 		var got []string
 		for _, agent := range []*shimtest.Client{h.Owner(mode), h.Owner(mode+" asks", shimtest.Ask)} {
 			got = append(got, agent.Single("echo").Code(), agent.Single("true").Code(),
@@ -67,12 +67,12 @@ func TestGuardModes(t *testing.T) {
 }
 
 func TestGuardApprovalIsForOneCallAsShown(t *testing.T) {
-	h, _ := guardStart(t, shimtest.Options{})
+	h, _ := startWithUser(t, shimtest.Options{})
 	trusted := h.Owner("a")
 	trusted.Open("s")
 	h.Owner("b").Open("s")
-	call := guardRequest(t, h, "shell_execute", with{"session_name": "s", "command": "echo >> ~/runs"})
-	digest := guardAsks(t, h, call).GetDigest()
+	call := askingRequest(t, h, "shell_execute", with{"session_name": "s", "command": "echo >> ~/runs"})
+	digest := wantApproval(t, h, call).GetDigest()
 	edited := func(edit func(*toolsv1.CallRequest)) *toolsv1.CallRequest {
 		request := proto.CloneOf(call)
 		request.Approval = digest
@@ -91,31 +91,31 @@ func TestGuardApprovalIsForOneCallAsShown(t *testing.T) {
 			r.ArgumentsJson = []byte(strings.Replace(string(r.ArgumentsJson), "echo", "echo more", 1))
 		},
 	} {
-		guardAsks(t, h, edited(edit))
+		wantApproval(t, h, edited(edit))
 	}
 	_, err := h.Call(t.Context(), edited(func(r *toolsv1.CallRequest) { r.Rejected = true }))
-	guardMust(t, err)
-	digest = guardAsks(t, h, edited(func(*toolsv1.CallRequest) {})).GetDigest() // The answer was no.
-	guardExists(t, h.Home, "runs", false)
+	must(t, err)
+	digest = wantApproval(t, h, edited(func(*toolsv1.CallRequest) {})).GetDigest() // The answer was no.
+	wantExists(t, h.Home, "runs", false)
 
 	approved := edited(func(*toolsv1.CallRequest) {})
 	if response, err := h.Call(t.Context(), approved); response.GetResultJson() == nil {
 		t.Fatalf("the approved call did not run: %v, %v", response, err)
 	}
-	approved.Approval = guardAsks(t, h, approved).GetDigest() // It was used.
+	approved.Approval = wantApproval(t, h, approved).GetDigest() // It was used.
 	trusted.Run("s", "cd ~").OK()
-	approved.Approval = guardAsks(t, h, approved).GetDigest() // The session has moved.
+	approved.Approval = wantApproval(t, h, approved).GetDigest() // The session has moved.
 	trusted.Call("shell_session", with{"operation": "delete", "session_name": "s"}).OK()
 	trusted.Open("s", with{"cwd": h.Home})
-	guardAsks(t, h, approved) // It is another session.
+	wantApproval(t, h, approved) // It is another session.
 	trusted.Run("s", "cat ~/runs").WantOutput("\n")
-	guardAwaitLog(t, h.Place, "approved", "it redirects into a file")
+	awaitLog(t, h.Place, "approved", "it redirects into a file")
 }
 
 func TestGuardOneApprovalRunsOneOfManyCalls(t *testing.T) {
-	h, _ := guardStart(t, shimtest.Options{})
-	call := guardRequest(t, h, "shell_execute", with{"command": "echo >> runs"})
-	call.Approval = guardAsks(t, h, call).GetDigest()
+	h, _ := startWithUser(t, shimtest.Options{})
+	call := askingRequest(t, h, "shell_execute", with{"command": "echo >> runs"})
+	call.Approval = wantApproval(t, h, call).GetDigest()
 	const calls = 8
 	done := make(chan error)
 	for range calls {
@@ -125,13 +125,13 @@ func TestGuardOneApprovalRunsOneOfManyCalls(t *testing.T) {
 		}()
 	}
 	for range calls {
-		guardMust(t, <-done)
+		must(t, <-done)
 	}
 	h.Owner("a").Single("cat runs").WantOutput("\n")
 }
 
 func TestGuardArgumentsAreCheckedBeforeAnythingIsAsked(t *testing.T) {
-	h, user := guardStart(t, shimtest.Options{Settings: with{"forbiddenCommands": []string{"touch"}}})
+	h, user := startWithUser(t, shimtest.Options{Settings: with{"forbiddenCommands": []string{"touch"}}})
 	agent := h.Owner("a", shimtest.Ask)
 	agent.Run("missing", "touch made").WantError("SESSION_NOT_FOUND")
 	agent.Single("touch made", with{"cwd": "relative"}).WantError("CWD_INVALID")
@@ -141,7 +141,7 @@ func TestGuardArgumentsAreCheckedBeforeAnythingIsAsked(t *testing.T) {
 }
 
 func TestGuardAlwaysIsSavedForEveryHost(t *testing.T) {
-	h, user := guardStart(t, shimtest.Options{})
+	h, user := startWithUser(t, shimtest.Options{})
 	other := shimtest.StartHost(t, shimtest.Options{Home: h.Home})
 	agent, otherAgent := h.Owner("a", shimtest.Ask), other.Owner("a", shimtest.Ask)
 	const command = "seq 2 | tail -n 1"
@@ -160,7 +160,7 @@ func TestGuardAlwaysIsSavedForEveryHost(t *testing.T) {
 	user.wantAsked()
 
 	const damaged = `{"version": 1, "rules": ["seq`
-	guardMust(t, os.WriteFile(saved.GetPath(), []byte(damaged), 0o600))
+	must(t, os.WriteFile(saved.GetPath(), []byte(damaged), 0o600))
 	agent.Single(command).WantOutput("2\n")
 	user.wantAsked(saved.GetPath() + " is damaged")
 	if after, _ := os.ReadFile(saved.GetPath()); string(after) != damaged {
@@ -169,7 +169,7 @@ func TestGuardAlwaysIsSavedForEveryHost(t *testing.T) {
 }
 
 func TestGuardConfined(t *testing.T) {
-	h, user := guardStart(t, shimtest.Options{})
+	h, user := startWithUser(t, shimtest.Options{})
 	under := func(permission toolsv1.Permission, label string) *shimtest.Client {
 		return h.Owner("a", func(r *toolsv1.CallRequest) {
 			r.Permission = permission
@@ -195,7 +195,7 @@ func TestGuardConfined(t *testing.T) {
 }
 
 func TestGuardBadRuleKeepsTheLastGoodSettings(t *testing.T) {
-	h, _ := guardStart(t, shimtest.Options{Settings: with{"forbiddenCommands": []string{"touch"}}})
+	h, _ := startWithUser(t, shimtest.Options{Settings: with{"forbiddenCommands": []string{"touch"}}})
 	if err := h.SetSettings(with{"allowedCommands": []string{"git *"}}); err == nil || !strings.Contains(err.Error(), "allowedCommands") {
 		t.Fatalf("got %v", err)
 	}

@@ -12,24 +12,24 @@ import (
 	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
 )
 
-const guardOutsideText = "kept outside"
+const outsideText = "kept outside"
 
-// guardFence starts a host fenced to a new directory, with a session "s". Beside that directory,
+// startFenced starts a host fenced to a new directory, with a session "s". Beside that directory,
 // and linked from it as "link", is one with a file named "file".
-func guardFence(t *testing.T, env ...string) (h *shimtest.Host, inside, outside string) {
+func startFenced(t *testing.T, env ...string) (h *shimtest.Host, inside, outside string) {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
-	guardMust(t, err)
+	must(t, err)
 	inside, outside = filepath.Join(root, "app"), filepath.Join(root, "app2")
-	guardMust(t, os.Mkdir(inside, 0o755))
-	guardMust(t, os.Mkdir(outside, 0o755))
-	guardMust(t, os.Symlink(outside, filepath.Join(inside, "link")))
-	toolsFile(t, outside, "file", guardOutsideText)
-	h, _ = guardStart(t, shimtest.Options{Settings: with{"allowedDirectory": inside}, Env: env})
+	must(t, os.Mkdir(inside, 0o755))
+	must(t, os.Mkdir(outside, 0o755))
+	must(t, os.Symlink(outside, filepath.Join(inside, "link")))
+	toolsFile(t, outside, "file", outsideText)
+	h, _ = startWithUser(t, shimtest.Options{Settings: with{"allowedDirectory": inside}, Env: env})
 	h.Owner("a").Open("s").Want(with{"cwd": inside})
 	t.Cleanup(func() {
 		entries, _ := os.ReadDir(outside)
-		if text, _ := os.ReadFile(filepath.Join(outside, "file")); string(text) != guardOutsideText || len(entries) != 1 {
+		if text, _ := os.ReadFile(filepath.Join(outside, "file")); string(text) != outsideText || len(entries) != 1 {
 			t.Errorf("the directory outside has changed: %v, %q", entries, text)
 		}
 	})
@@ -39,10 +39,10 @@ func guardFence(t *testing.T, env ...string) (h *shimtest.Host, inside, outside 
 func TestGuardFenceLetsWorkInsideGoOn(t *testing.T) {
 	shimtest.Need(t, "git")
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()
-	guardMust(t, err)
+	must(t, err)
 	// The real build cache spares the test a build of the standard library.
-	h, inside, _ := guardFence(t, "GOCACHE="+strings.TrimSpace(string(cache)), "GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local")
-	guardMust(t, h.SetSettings(with{"allowedDirectory": inside, "writablePaths": []string{strings.TrimSpace(string(cache))}}))
+	h, inside, _ := startFenced(t, "GOCACHE="+strings.TrimSpace(string(cache)), "GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local")
+	must(t, h.SetSettings(with{"allowedDirectory": inside, "writablePaths": []string{strings.TrimSpace(string(cache))}}))
 	toolsFile(t, h.Home, ".gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
 	agent := h.Owner("a")
 	agent.Open("work")
@@ -61,43 +61,43 @@ func TestGuardFenceLetsWorkInsideGoOn(t *testing.T) {
 }
 
 func TestGuardFenceRefusesLiteralPaths(t *testing.T) {
-	h, inside, outside := guardFence(t)
+	h, inside, outside := startFenced(t)
 	agent := h.Owner("a")
-	nested := guardNest(agent, "nested")
+	nested := nestBash(agent, "nested")
 	for _, command := range []string{
 		"cd ..", "cat ../app2/file", "cat link/file", "cat link/../app2/file", "cat " + outside + "/file", "echo > ../app2/file", "echo > link/new", "ls ~",
 	} {
 		for _, r := range []shimtest.Result{
-			agent.Single(command), agent.Run("s", command), sessionOf(agent, "s").write(with{"text": command + "\n"}), guardLine(nested, command),
+			agent.Single(command), agent.Run("s", command), sessionOf(agent, "s").write(with{"text": command + "\n"}), typeLine(nested, command),
 		} {
 			r.WantError("PATH_NOT_ALLOWED", "outside the allowed directory "+inside)
 		}
 	}
 	agent.Single("true", with{"cwd": outside}).WantError("PATH_NOT_ALLOWED")
-	guardAwaitLog(t, h.Place, "refused", "PATH_NOT_ALLOWED", outside+"/file")
+	awaitLog(t, h.Place, "refused", "PATH_NOT_ALLOWED", outside+"/file")
 
 	// Relative paths start from where each shell is now.
 	agent.Run("s", "mkdir sub && cd sub").OK()
 	agent.Run("s", "ls ..").WantOutput("link  sub\n")
-	guardLine(nested, "cd sub").OK()
-	guardLine(nested, "cd ..").OK()
+	typeLine(nested, "cd sub").OK()
+	typeLine(nested, "cd ..").OK()
 
 	// A session keeps the fence that it started with.
-	guardMust(t, h.SetSettings(with{}))
+	must(t, h.SetSettings(with{}))
 	agent.Run("s", "cat "+outside+"/file").WantError("PATH_NOT_ALLOWED")
-	agent.Single("cat " + outside + "/file").WantOutput(guardOutsideText)
-	guardMust(t, h.SetSettings(with{"allowedDirectory": inside, "readablePaths": []string{outside}}))
-	agent.Single("cat link/file").WantOutput(guardOutsideText)
+	agent.Single("cat " + outside + "/file").WantOutput(outsideText)
+	must(t, h.SetSettings(with{"allowedDirectory": inside, "readablePaths": []string{outside}}))
+	agent.Single("cat link/file").WantOutput(outsideText)
 	agent.Single("rm link/file").WantError("PATH_NOT_ALLOWED", "writablePaths")
 }
 
 func TestGuardKernelStopsWhatTheTextHides(t *testing.T) {
 	shimtest.Need(t, "python3")
-	h, _, outside := guardFence(t)
+	h, _, outside := startFenced(t)
 	description, err := h.Terminal().Describe(t.Context(), &terminalv1.DescribeRequest{})
-	guardMust(t, err)
+	must(t, err)
 	if !slices.Contains(description.GetCapabilities(), terminalv1.Capability_CAPABILITY_FENCE) {
-		t.Skip("this kernel has no Landlock")
+		shimtest.Unavailable(t, "this kernel has no Landlock")
 	}
 	agent := h.Owner("a")
 	for _, command := range []string{
@@ -109,7 +109,7 @@ func TestGuardKernelStopsWhatTheTextHides(t *testing.T) {
 		`python3 -c 'open("link/new", "w")'`,
 	} {
 		for _, r := range []shimtest.Result{agent.Single(command), agent.Run("s", command)} {
-			if r.Want(with{"status": "failed"}).WantMatch("output", "Permission denied"); strings.Contains(r.Text("output"), guardOutsideText) {
+			if r.Want(with{"status": "failed"}).WantMatch("output", "Permission denied"); strings.Contains(r.Text("output"), outsideText) {
 				t.Errorf("%s read the file", command)
 			}
 		}

@@ -17,18 +17,18 @@ import (
 
 // Every command in the guard tests is harmless if its guard fails: touch stands in for what is forbidden.
 
-// A guardUser gives a set answer to each prompt, and keeps the prompts.
-type guardUser struct {
+// A scriptedUser gives a set answer to each prompt, and keeps the prompts.
+type scriptedUser struct {
 	t       *testing.T
 	answer  shimtest.Answer
 	prompts []string
 }
 
-// guardStart starts a host with a user who says no. The test runs in parallel.
-func guardStart(t *testing.T, options shimtest.Options) (*shimtest.Host, *guardUser) {
+// startWithUser starts a host with a user who says no. The test runs in parallel.
+func startWithUser(t *testing.T, options shimtest.Options) (*shimtest.Host, *scriptedUser) {
 	t.Helper()
 	t.Parallel()
-	user := &guardUser{t: t, answer: shimtest.No}
+	user := &scriptedUser{t: t, answer: shimtest.No}
 	options.Approve = func(prompt string) shimtest.Answer {
 		if user.prompts = append(user.prompts, prompt); len(user.prompts) > 10 {
 			t.Fatalf("asked again and again: %s", prompt)
@@ -39,7 +39,7 @@ func guardStart(t *testing.T, options shimtest.Options) (*shimtest.Host, *guardU
 }
 
 // wantAsked wants one prompt since the last check, with each of the parts in it.
-func (u *guardUser) wantAsked(parts ...string) {
+func (u *scriptedUser) wantAsked(parts ...string) {
 	u.t.Helper()
 	if len(u.prompts) != 1 {
 		u.t.Fatalf("want one prompt, got %q", u.prompts)
@@ -52,36 +52,36 @@ func (u *guardUser) wantAsked(parts ...string) {
 	u.prompts = nil
 }
 
-func (u *guardUser) wantNotAsked() {
+func (u *scriptedUser) wantNotAsked() {
 	u.t.Helper()
 	if len(u.prompts) != 0 {
 		u.t.Fatalf("want no prompt, got %q", u.prompts)
 	}
 }
 
-func guardExists(t *testing.T, dir, name string, want bool) {
+func wantExists(t *testing.T, dir, name string, want bool) {
 	t.Helper()
 	if _, err := os.Stat(filepath.Join(dir, name)); (err == nil) != want {
 		t.Fatalf("%s should exist: %v; got %v", name, want, err)
 	}
 }
 
-func guardMust(t *testing.T, err error) {
+func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-// guardRequest is a call with no permission, for a test that handles its approval itself.
-func guardRequest(t *testing.T, h *shimtest.Host, tool string, arguments with) *toolsv1.CallRequest {
+// askingRequest is a call with no permission, for a test that handles its approval itself.
+func askingRequest(t *testing.T, h *shimtest.Host, tool string, arguments with) *toolsv1.CallRequest {
 	encoded, err := json.Marshal(arguments)
-	guardMust(t, err)
+	must(t, err)
 	return &toolsv1.CallRequest{Owner: "a", Tool: tool, ArgumentsJson: encoded, Origin: &terminalv1.Origin{Workspace: h.Workspace}}
 }
 
-// guardAsks wants the call to return a request for approval.
-func guardAsks(t *testing.T, h *shimtest.Host, request *toolsv1.CallRequest) *toolsv1.Approval {
+// wantApproval wants the call to return a request for approval.
+func wantApproval(t *testing.T, h *shimtest.Host, request *toolsv1.CallRequest) *toolsv1.Approval {
 	t.Helper()
 	response, err := h.Call(t.Context(), request)
 	if response.GetApproval().GetDigest() == "" {
@@ -90,8 +90,8 @@ func guardAsks(t *testing.T, h *shimtest.Host, request *toolsv1.CallRequest) *to
 	return response.GetApproval()
 }
 
-// guardAwaitLog waits for a line with all the parts. The log has no event to wait on.
-func guardAwaitLog(t *testing.T, place *shimtest.Place, parts ...string) {
+// awaitLog waits for a line with all the parts. The log has no event to wait on.
+func awaitLog(t *testing.T, place *shimtest.Place, parts ...string) {
 	t.Helper()
 	for deadline := time.Now().Add(shimtest.Patience); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		for line := range strings.Lines(place.Log()) {

@@ -8,15 +8,15 @@ import (
 	"github.com/bettershell-go/bettershell/host-shim/internal/shimtest"
 )
 
-// guardNest starts an interactive bash inside a new session, and waits for its prompt.
-func guardNest(agent *shimtest.Client, session string) target {
+// nestBash starts an interactive bash inside a new session, and waits for its prompt.
+func nestBash(agent *shimtest.Client, session string) target {
 	agent.Open(session)
 	agent.Run(session, "PS1='ready> ' bash --norc", with{"wait_for": "ready> "}).Want(with{"matched": "ready> "})
 	return sessionOf(agent, session)
 }
 
-// guardLine types a line into a nested bash, and waits for its next prompt.
-func guardLine(nested target, line string) shimtest.Result {
+// typeLine types a line into a nested bash, and waits for its next prompt.
+func typeLine(nested target, line string) shimtest.Result {
 	return nested.write(with{"text": line, "submit": true, "wait_for": "ready> "})
 }
 
@@ -31,8 +31,8 @@ func TestGuardForbiddenOnEveryWayIn(t *testing.T) {
 	denied(shim.Run("s", "echo $(touch made)"))
 	denied(sessionOf(shim.Client, "s").write(with{"text": "touch made\n"}))
 
-	nested := guardNest(shim.Client, "nested")
-	denied(guardLine(nested, "touch made"))
+	nested := nestBash(shim.Client, "nested")
+	denied(typeLine(nested, "touch made"))
 	denied(nested.write(with{"paste": "echo\ntouch made\n"}))
 	denied(nested.write(with{"keys": []string{"o", "u", "c", "h", "Space", "x", "Home", "t", "Enter"}}))
 	for _, piece := range []string{"toux", "\x7fch made"} {
@@ -40,7 +40,7 @@ func TestGuardForbiddenOnEveryWayIn(t *testing.T) {
 	}
 	nested.write(with{"control": "ENTER"}).WantError("PERMISSION_DENIED", "CTRL_C clears it")
 	nested.write(with{"control": "CTRL_C", "wait_for": "ready> "}).OK()
-	guardLine(nested, "echo touch $((6 * 7))").WantMatch("output", "touch 42")
+	typeLine(nested, "echo touch $((6 * 7))").WantMatch("output", "touch 42")
 
 	piped := taskOf(shim.Client, shim.Single("sh", with{"open_stdin": true, "run_mode": "background"}))
 	piped.write(with{"text": "echo started\n", "wait_for": "started"}).OK()
@@ -53,8 +53,8 @@ func TestGuardForbiddenOnEveryWayIn(t *testing.T) {
 	if out, err := run.CombinedOutput(); err == nil || !strings.Contains(string(out), "`touch` is forbidden") {
 		t.Errorf("run: got %v, %s", err, out)
 	}
-	guardExists(t, shim.Workspace, "made", false)
-	guardAwaitLog(t, shim.Place, "refused", "shell_write", "`touch` is forbidden")
+	wantExists(t, shim.Workspace, "made", false)
+	awaitLog(t, shim.Place, "refused", "shell_write", "`touch` is forbidden")
 }
 
 // A task that has only just started may not yet have become the shell that will read its input.
@@ -73,19 +73,19 @@ func TestGuardDefaultPresetIsOn(t *testing.T) {
 	shim := toolsStart(t, shimtest.Options{})
 	toolsFile(t, shim.Workspace, "mkfs.stand-in", "#!/bin/sh\necho > made\n")
 	shim.Run("s", "nice ./mkfs.stand-in").WantError("PERMISSION_DENIED", "default preset")
-	guardExists(t, shim.Workspace, "made", false)
+	wantExists(t, shim.Workspace, "made", false)
 	shim.WriteSettings(with{"forbiddenPreset": "none"})
 	shim.Run("s", "nice ./mkfs.stand-in").WantOutput("")
-	guardExists(t, shim.Workspace, "made", true)
+	wantExists(t, shim.Workspace, "made", true)
 }
 
 func TestGuardLocalExecutionComesFirst(t *testing.T) {
-	h, user := guardStart(t, shimtest.Options{})
-	nested := guardNest(h.Owner("a"), "nested")
-	guardMust(t, h.SetSettings(with{"localExecution": false}))
+	h, user := startWithUser(t, shimtest.Options{})
+	nested := nestBash(h.Owner("a"), "nested")
+	must(t, h.SetSettings(with{"localExecution": false}))
 	agent := h.Owner("a", shimtest.Ask)
 	for _, r := range []shimtest.Result{
-		agent.Single("true"), agent.Run("missing", "true"), guardLine(nested, "true"),
+		agent.Single("true"), agent.Run("missing", "true"), typeLine(nested, "true"),
 		agent.Call("shell_session", with{"operation": "create", "session_name": "s"}),
 	} {
 		r.WantError("PERMISSION_DENIED", "localExecution")
@@ -98,36 +98,36 @@ func TestGuardLocalExecutionComesFirst(t *testing.T) {
 }
 
 func TestGuardLineForAnIdleSessionIsApprovedAsACommand(t *testing.T) {
-	h, user := guardStart(t, shimtest.Options{Settings: with{"allowedCommands": []string{"echo"}}})
+	h, user := startWithUser(t, shimtest.Options{Settings: with{"allowedCommands": []string{"echo"}}})
 	h.Owner("a").Open("s")
 	idle := sessionOf(h.Owner("a", shimtest.Ask), "s")
 	idle.write(with{"text": "echo hi\n"}).Want(with{"output": "hi\n"})
 	user.wantNotAsked()
 	idle.write(with{"text": "touch made\n"}).WantError("APPROVAL_REJECTED")
 	user.wantAsked("Run this command?", "touch made")
-	guardExists(t, h.Workspace, "made", false)
+	wantExists(t, h.Workspace, "made", false)
 	user.answer = shimtest.Once
 	idle.write(with{"text": "touch made\n"}).Want(with{"exit_code": 0})
 	user.wantAsked()
-	guardExists(t, h.Workspace, "made", true)
+	wantExists(t, h.Workspace, "made", true)
 }
 
 func TestGuardInputForShellsAndInterpretersIsApproved(t *testing.T) {
-	h, user := guardStart(t, shimtest.Options{Settings: with{"allowedCommands": []string{"echo"}}})
+	h, user := startWithUser(t, shimtest.Options{Settings: with{"allowedCommands": []string{"echo"}}})
 	trusted, agent := h.Owner("a"), h.Owner("a", shimtest.Ask)
-	guardNest(trusted, "nested")
+	nestBash(trusted, "nested")
 	nested := sessionOf(agent, "nested")
-	guardLine(nested, "echo > made").WantError("APPROVAL_REJECTED")
+	typeLine(nested, "echo > made").WantError("APPROVAL_REJECTED")
 	user.wantAsked("echo > made␍", "Program: bash --norc")
 	nested.write(with{"keys": []string{"l", "s"}}).WantError("APPROVAL_REJECTED")
 	user.wantAsked()
 	nested.write(with{"keys": []string{"Left", "Enter"}, "wait_for": "ready> "}).OK()
 	user.wantNotAsked()
-	guardExists(t, h.Workspace, "made", false)
+	wantExists(t, h.Workspace, "made", false)
 	user.answer = shimtest.Once
-	guardLine(nested, "echo > made").OK()
+	typeLine(nested, "echo > made").OK()
 	user.wantAsked()
-	guardExists(t, h.Workspace, "made", true)
+	wantExists(t, h.Workspace, "made", true)
 
 	trusted.Open("s")
 	session := sessionOf(agent, "s")
@@ -144,18 +144,18 @@ func TestGuardInputForShellsAndInterpretersIsApproved(t *testing.T) {
 	user.wantAsked("python3")
 	session.manage("cancel", with{"force": true}).OK()
 
-	guardMust(t, h.SetSettings(with{"approveInput": "all"}))
+	must(t, h.SetSettings(with{"approveInput": "all"}))
 	answer()
 	user.wantAsked("ask.sh")
-	guardMust(t, h.SetSettings(with{"approveInput": "none"}))
-	guardLine(nested, "true").OK()
+	must(t, h.SetSettings(with{"approveInput": "none"}))
+	typeLine(nested, "true").OK()
 	user.wantNotAsked()
-	guardMust(t, h.SetSettings(with{"approvalMode": "allowlist-only", "allowedCommands": []string{"echo"}}))
-	guardLine(nested, "echo").WantError("PERMISSION_DENIED", "typed into bash")
+	must(t, h.SetSettings(with{"approvalMode": "allowlist-only", "allowedCommands": []string{"echo"}}))
+	typeLine(nested, "echo").WantError("PERMISSION_DENIED", "typed into bash")
 }
 
 func TestGuardSecretIsNeitherAskedAboutNorLogged(t *testing.T) {
-	h, user := guardStart(t, shimtest.Options{Settings: with{"approveInput": "all"}})
+	h, user := startWithUser(t, shimtest.Options{Settings: with{"approveInput": "all"}})
 	h.Owner("a").Open("s")
 	h.Owner("a").Run("s", `read -rs -p 'Password: ' word; echo "${#word}"`).Want(with{"awaiting_input": "secret"})
 	session := sessionOf(h.Owner("a", shimtest.Ask), "s")
@@ -179,7 +179,7 @@ func TestGuardPassEnv(t *testing.T) {
 	shim.Run("s", `printf %s "${DEPLOY_TOKEN:0:9}"`).WantOutput(secret[:9]) // Not the value, once the command has ended.
 
 	// The second half is printed only after the first has been read.
-	guardMust(t, exec.Command("mkfifo", shim.Home+"/latch").Run())
+	must(t, exec.Command("mkfifo", shim.Home+"/latch").Run())
 	first := shim.Run("s", `printf 'before %s' "${DEPLOY_TOKEN:0:9}"; cat ~/latch; echo "${DEPLOY_TOKEN:9} after"`, with{"wait_for": "before "})
 	first.Want(with{"output": "before "})
 	session := sessionOf(shim.Client, "s")
@@ -188,7 +188,7 @@ func TestGuardPassEnv(t *testing.T) {
 	session.awaitEnd().Want(with{"output": "before " + mask + " after\n"})
 	session.read(with{"read_mode": "search", "pattern": secret[4:12]}).Want(with{"output": ""})
 	history := shim.Resource("bettershell://history")
-	guardMust(t, shim.Stop())
+	must(t, shim.Stop())
 	if all := history + shim.Log(); strings.Contains(all, secret) || !strings.Contains(history, mask) {
 		t.Error(all)
 	}

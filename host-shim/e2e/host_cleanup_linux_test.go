@@ -7,23 +7,23 @@ import (
 	"github.com/bettershell-go/bettershell/host-shim/internal/shimtest"
 )
 
-// hostScatter starts processes that try to outlive their shell: in the session "s", and from a single command.
+// scatter starts processes that try to outlive their shell: in the session "s", and from a single command.
 // It also fills a file with output, and returns the task's id.
-func hostScatter(agent *shimtest.Client, canary *shimtest.Canary) (task string) {
+func scatter(agent *shimtest.Client, canary *shimtest.Canary) (task string) {
 	c := canary.Command()
 	escapes := "nohup " + c + " >/dev/null 2>&1 & setsid " + c + " & ( (setsid " + c + " &) & ); (trap '' HUP TERM INT; " + c + ") & "
 	agent.Open("s")
 	agent.Run("s", "seq 500000").Want(shimtest.Args{"truncated": true})
-	agent.Run("s", escapes+c, hostBackground).OK()
-	task = agent.Single(escapes+c, hostBackground).Text("task_id")
+	agent.Run("s", escapes+c, inBackground).OK()
+	task = agent.Single(escapes+c, inBackground).Text("task_id")
 	canary.AwaitStart(10)
 	return task
 }
 
-// hostDescendants gets hold of every process below pid.
-func hostDescendants(t *testing.T, pid int) (all []*shimtest.Process) {
+// holdDescendants gets hold of every process below pid.
+func holdDescendants(t *testing.T, pid int) (all []*shimtest.Process) {
 	for _, child := range shimtest.Children(t, pid) {
-		all = append(append(all, shimtest.Hold(t, child)), hostDescendants(t, child)...)
+		all = append(append(all, shimtest.Hold(t, child)), holdDescendants(t, child)...)
 	}
 	return all
 }
@@ -48,15 +48,15 @@ func TestHostLeavesNothingWhenTheShimEnds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			shim, canary := shimtest.Start(t, shimtest.Options{}), shimtest.NewCanary(t)
-			hostScatter(shim.Client, canary)
-			all := append(hostDescendants(t, shim.Pid()), shimtest.Hold(t, shim.Pid()))
+			scatter(shim.Client, canary)
+			all := append(holdDescendants(t, shim.Pid()), shimtest.Hold(t, shim.Pid()))
 			end(t, shim)
 			canary.AwaitGone()
 			for _, process := range all {
 				process.AwaitExit()
 			}
-			hostWantEmpty(t, shim.Temp)
-			hostWantEmpty(t, shim.Home)
+			wantEmptyDir(t, shim.Temp)
+			wantEmptyDir(t, shim.Home)
 		})
 	}
 }
@@ -78,9 +78,9 @@ func TestHostLeavesNothingOfAnOwner(t *testing.T) {
 			t.Parallel()
 			h, canary := shimtest.StartHost(t, shimtest.Options{}), shimtest.NewCanary(t)
 			h.Owner("other").Open("s")
-			end(t, h, hostScatter(h.Owner("agent"), canary))
+			end(t, h, scatter(h.Owner("agent"), canary))
 			canary.AwaitGone()
-			hostWantEmpty(t, h.Temp)
+			wantEmptyDir(t, h.Temp)
 			h.Owner("other").Run("s", "echo unharmed").WantOutput("unharmed\n")
 		})
 	}
@@ -89,13 +89,13 @@ func TestHostLeavesNothingOfAnOwner(t *testing.T) {
 func TestHostLeavesNothingWhenTheTerminalIsKilled(t *testing.T) {
 	t.Parallel()
 	shim, canary := shimtest.Start(t, shimtest.Options{}), shimtest.NewCanary(t)
-	hostScatter(shim.Client, canary)
+	scatter(shim.Client, canary)
 	terminal := shim.Plugin("bettershell-terminal")
-	below := hostDescendants(t, terminal.Pid)
+	below := holdDescendants(t, terminal.Pid)
 	terminal.Kill()
 	canary.AwaitGone()
 	for _, process := range below {
 		process.AwaitExit()
 	}
-	hostWantEmpty(t, shim.Temp)
+	wantEmptyDir(t, shim.Temp)
 }

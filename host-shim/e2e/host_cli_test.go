@@ -31,7 +31,7 @@ func TestCLI(t *testing.T) {
 			place := shimtest.NewPlace(t, shimtest.Options{})
 			env.Vars = append(env.Vars, place.Env...)
 			env.Vars = append(env.Vars, "PATH="+bin+":"+os.Getenv("PATH"), "BIN="+bin, "VERSION="+protocol.Version,
-				"CONFIG="+hostConfigDir(place.Home))
+				"CONFIG="+configDirIn(place.Home))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -50,15 +50,15 @@ func TestCLI(t *testing.T) {
 	})
 }
 
-func hostConfigDir(home string) string {
+func configDirIn(home string) string {
 	if runtime.GOOS == "darwin" {
 		return filepath.Join(home, "Library", "Application Support", "bettershell")
 	}
 	return filepath.Join(home, ".config", "bettershell")
 }
 
-// A hostConsole is a person's terminal with "bettershell run" on it.
-type hostConsole struct {
+// A console is a person's terminal with "bettershell run" on it.
+type console struct {
 	t      *testing.T
 	cmd    *exec.Cmd
 	master *os.File
@@ -66,7 +66,7 @@ type hostConsole struct {
 	read   int // how much of shown was expected already
 }
 
-func hostOpenConsole(t *testing.T, cmd *exec.Cmd) *hostConsole {
+func openConsole(t *testing.T, cmd *exec.Cmd) *console {
 	cmd.Stderr = nil
 	master, err := pty.StartWithAttrs(cmd, &pty.Winsize{Rows: 30, Cols: 90}, &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 1})
 	if err != nil {
@@ -77,11 +77,11 @@ func hostOpenConsole(t *testing.T, cmd *exec.Cmd) *hostConsole {
 		watchdog.Stop()
 		_, _, _ = master.Close(), cmd.Process.Kill(), cmd.Wait()
 	})
-	return &hostConsole{t: t, cmd: cmd, master: master}
+	return &console{t: t, cmd: cmd, master: master}
 }
 
 // exchange types, and returns what is then shown up to and including want.
-func (c *hostConsole) exchange(typed, want string) string {
+func (c *console) exchange(typed, want string) string {
 	c.t.Helper()
 	_, _ = c.master.WriteString(typed)
 	for buffer := make([]byte, 4096); !strings.Contains(c.shown[c.read:], want); {
@@ -95,7 +95,7 @@ func (c *hostConsole) exchange(typed, want string) string {
 	return c.shown[start:c.read]
 }
 
-func (c *hostConsole) wantExit(code int) {
+func (c *console) wantExit(code int) {
 	c.t.Helper()
 	go func() { _, _ = io.Copy(io.Discard, c.master) }()
 	if _ = c.cmd.Wait(); c.cmd.ProcessState.ExitCode() != code {
@@ -106,7 +106,7 @@ func (c *hostConsole) wantExit(code int) {
 func TestCLIOnATerminal(t *testing.T) {
 	t.Parallel()
 	const prompt = "bettershell$ "
-	c := hostOpenConsole(t, shimtest.NewPlace(t, shimtest.Options{}).Command("run"))
+	c := openConsole(t, shimtest.NewPlace(t, shimtest.Options{}).Command("run"))
 	c.exchange("", prompt)
 	c.exchange("stty size\n", "30 90\n"+prompt)
 	c.exchange("printf unfinished\n", "\nunfinished\n"+prompt)
@@ -137,7 +137,7 @@ func TestCLIAsksOnTheTerminalAndNeverThePipe(t *testing.T) {
 	place := shimtest.NewPlace(t, shimtest.Options{Settings: shimtest.Args{"approvalMode": "on-miss"}})
 	cmd := place.Command("run")
 	cmd.Stdin = strings.NewReader("mkdir refused\nmkdir -p always\nmkdir -p always\nls\n")
-	c := hostOpenConsole(t, cmd)
+	c := openConsole(t, cmd)
 	c.exchange("", "[N]o: ")
 	for _, step := range [][2]string{{"y\n", "mkdir refused"}, {"\n", "mkdir -p always"}, {"a\n", "ls"}} {
 		if question := c.exchange(step[0], "[N]o: "); !strings.Contains(question, step[1]) {
@@ -156,17 +156,17 @@ func TestCLIWithoutATerminalToAskOn(t *testing.T) {
 	if err := cmd.Run(); err == nil || !strings.Contains(place.Log(), "no terminal to ask on") {
 		t.Errorf("got %v, want a refusal", err)
 	}
-	hostWantEmpty(t, place.Workspace)
+	wantEmptyDir(t, place.Workspace)
 }
 
 func TestCLIStopsAtAnInterrupt(t *testing.T) {
 	t.Parallel()
 	place, canary := shimtest.NewPlace(t, shimtest.Options{}), shimtest.NewCanary(t)
-	c := hostOpenConsole(t, place.Command("run", "echo started; "+canary.Command(), "mkdir made"))
+	c := openConsole(t, place.Command("run", "echo started; "+canary.Command(), "mkdir made"))
 	c.exchange("", "started\n")
 	canary.AwaitStart(1)
 	c.exchange("\x03", "")
 	c.wantExit(130)
 	canary.AwaitGone()
-	hostWantEmpty(t, place.Workspace)
+	wantEmptyDir(t, place.Workspace)
 }

@@ -15,21 +15,18 @@ import (
 	"github.com/bettershell-go/bettershell/host-shim/internal/shimtest"
 )
 
-// hostConfined runs the shim in namespaces of its own, made by bubblewrap with these arguments.
-func hostConfined(t *testing.T, args ...string) func(*exec.Cmd) {
+// inNamespaces runs the shim in namespaces of its own, made by bubblewrap with these arguments.
+func inNamespaces(t *testing.T, args ...string) func(*exec.Cmd) {
 	bwrap := shimtest.Need(t, "bwrap")
 	if output, err := exec.Command(bwrap, "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "true").CombinedOutput(); err != nil {
-		if os.Getenv("CI") == "" {
-			t.Skipf("bubblewrap cannot make namespaces here: %s", output)
-		}
-		t.Fatalf("bubblewrap cannot make namespaces here: %s", output)
+		shimtest.Unavailable(t, "bubblewrap cannot make namespaces here: "+string(output))
 	}
 	return func(cmd *exec.Cmd) {
 		cmd.Path, cmd.Args = bwrap, slices.Concat([]string{bwrap, "--dev-bind", "/", "/"}, args, cmd.Args)
 	}
 }
 
-func hostWantWorking(shim *shimtest.Shim) {
+func wantWorking(shim *shimtest.Shim) {
 	shim.Open("s")
 	shim.Run("s", "v=1; cat /dev/null").WantOutput("")
 	shim.Run("s", "echo $v").WantOutput("1\n")
@@ -53,7 +50,7 @@ func TestHostWorksInHardPlaces(t *testing.T) {
 		"a full TMPDIR": func(t *testing.T) shimtest.Options {
 			dir := t.TempDir()
 			fill := `cat /dev/zero >"$TMPDIR/fill" 2>/dev/null; exec "$@"`
-			return shimtest.Options{Env: []string{"TMPDIR=" + dir}, Edit: hostConfined(t, "--size", "4096", "--tmpfs", dir, "sh", "-c", fill, "sh")}
+			return shimtest.Options{Env: []string{"TMPDIR=" + dir}, Edit: inNamespaces(t, "--size", "4096", "--tmpfs", dir, "sh", "-c", fill, "sh")}
 		},
 		"an empty environment": func(*testing.T) shimtest.Options {
 			return shimtest.Options{Edit: func(cmd *exec.Cmd) {
@@ -79,7 +76,7 @@ func TestHostWorksInHardPlaces(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			hostWantWorking(shimtest.Start(t, options(t)))
+			wantWorking(shimtest.Start(t, options(t)))
 		})
 	}
 }
@@ -95,12 +92,12 @@ func TestHostOutlivesItsWorkspace(t *testing.T) {
 	shim.Plugin("bettershell-tools").Kill()
 	shim.Run("s", "echo unharmed").WantOutput("unharmed\n")
 	shim.Plugin("bettershell-terminal").Kill()
-	hostAwaitNotices(t, shim, 1)
+	awaitNotices(t, shim, 1)
 	shim.Single("pwd", shimtest.Args{"cwd": shim.Home}).WantOutput(shim.Home + "\n")
 }
 
-// hostExhaust opens sessions until one fails clearly, checks that the others are unharmed, and that room can be made.
-func hostExhaust(t *testing.T, shim *shimtest.Shim, cause string) {
+// exhaust opens sessions until one fails clearly, checks that the others are unharmed, and that room can be made.
+func exhaust(t *testing.T, shim *shimtest.Shim, cause string) {
 	t.Helper()
 	opened := 0
 	for ; ; opened++ {
@@ -114,7 +111,7 @@ func hostExhaust(t *testing.T, shim *shimtest.Shim, cause string) {
 		shim.Run(fmt.Sprint("s", i), "echo unharmed").WantOutput("unharmed\n")
 		shim.Call("shell_session", shimtest.Args{"operation": "delete", "session_name": fmt.Sprint("s", i)}).OK()
 	}
-	hostWantWorking(shim)
+	wantWorking(shim)
 }
 
 func TestHostRunsOutOfDescriptors(t *testing.T) {
@@ -123,21 +120,21 @@ func TestHostRunsOutOfDescriptors(t *testing.T) {
 	if err := unix.Prlimit(shim.Plugin("bettershell-terminal").Pid, unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: 48, Max: 48}, nil); err != nil {
 		t.Fatal(err)
 	}
-	hostExhaust(t, shim, "too many open files")
+	exhaust(t, shim, "too many open files")
 }
 
 func TestHostRunsOutOfTerminals(t *testing.T) {
 	t.Parallel()
 	// The limit is that of a private devpts, so the machine's own terminals are not used up.
 	limit := `mount -t devpts -o newinstance,max=3,ptmxmode=666 devpts /dev/pts && exec "$@"`
-	confine := hostConfined(t, "--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "CAP_SYS_ADMIN", "--dev", "/dev", "sh", "-c", limit, "sh")
-	hostExhaust(t, shimtest.Start(t, shimtest.Options{Edit: confine}), "terminal")
+	confine := inNamespaces(t, "--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "CAP_SYS_ADMIN", "--dev", "/dev", "sh", "-c", limit, "sh")
+	exhaust(t, shimtest.Start(t, shimtest.Options{Edit: confine}), "terminal")
 }
 
 func TestHostAsFirstProcessReapsOrphans(t *testing.T) {
 	t.Parallel()
-	shim := shimtest.Start(t, shimtest.Options{Edit: hostConfined(t, "--unshare-pid", "--as-pid-1", "--proc", "/proc")})
-	hostWantWorking(shim)
+	shim := shimtest.Start(t, shimtest.Options{Edit: inNamespaces(t, "--unshare-pid", "--as-pid-1", "--proc", "/proc")})
+	wantWorking(shim)
 	shim.Run("s", "cat /proc/1/comm").WantOutput("bettershell\n")
 	// Killing the terminal plugin hands all that was below it to process 1.
 	kill := `echo $PPID >orphan; read -r _ _ _ plugin _ </proc/$PPID/stat; grep -q bettershell-ter /proc/$plugin/comm && kill -KILL $plugin; sleep 200`

@@ -37,7 +37,7 @@ func TestMCPAsksInEachRevision(t *testing.T) {
 				},
 			})
 			shim.Single("mkdir -v made").WantError("APPROVAL_REJECTED")
-			hostWantEmpty(t, shim.Workspace)
+			wantEmptyDir(t, shim.Workspace)
 			shim.Single("mkdir -v made").Want(shimtest.Args{"exit_code": 0})
 			shim.Single("mkdir -v made").Want(shimtest.Args{"exit_code": 1})
 			shim.Single("mkdir -v made").Want(shimtest.Args{"exit_code": 1})
@@ -78,7 +78,7 @@ func TestMCPWithNobodyToAsk(t *testing.T) {
 	for _, revision := range []string{"2024-11-05", "2025-03-26", "2026-07-28"} {
 		shim := shimtest.Start(t, shimtest.Options{Settings: shimtest.Args{"approvalMode": "always"}, ProtocolVersion: revision})
 		shim.Single("mkdir made").WantError("APPROVAL_REQUIRED", "elicitation", "approvalMode")
-		hostWantEmpty(t, shim.Workspace)
+		wantEmptyDir(t, shim.Workspace)
 	}
 }
 

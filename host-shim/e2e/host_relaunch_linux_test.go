@@ -11,8 +11,8 @@ import (
 	"github.com/bettershell-go/bettershell/host-shim/internal/shimtest"
 )
 
-// hostKillDuring kills a plugin while a call runs a command that notes each of its starts in the file "starts".
-func hostKillDuring(t *testing.T, h *shimtest.Host, pid int) {
+// killDuring kills a plugin while a call runs a command that notes each of its starts in the file "starts".
+func killDuring(t *testing.T, h *shimtest.Host, pid int) {
 	t.Helper()
 	canary, results := shimtest.NewCanary(t), make(chan shimtest.Result)
 	go func() {
@@ -36,15 +36,15 @@ func TestHostSurvivesAKilledTerminal(t *testing.T) {
 	}
 	first, second := h.Owner("first"), h.Owner("second")
 	first.Open("s")
-	first.Run("s", "sleep 200", hostBackground).OK()
+	first.Run("s", "sleep 200", inBackground).OK()
 	second.Open("idle")
-	task := second.Single("sleep 200", hostBackground).Text("task_id")
+	task := second.Single("sleep 200", inBackground).Text("task_id")
 	h.Owner("released").Open("s")
 	if err := h.Release(t.Context(), "released"); err != nil {
 		t.Fatal(err)
 	}
 	terminal, _ := h.Pids()
-	hostKillDuring(t, h, terminal)
+	killDuring(t, h, terminal)
 
 	next := uint64(1)
 	wantNotice := func(owner string, fields shimtest.Args) {
@@ -64,7 +64,7 @@ func TestHostSurvivesAKilledTerminal(t *testing.T) {
 	first.Run("s", "true").WantError("SESSION_NOT_FOUND")
 	first.Open("s")
 	first.Call("shell_session", shimtest.Args{"operation": "create", "session_name": "t"}).WantError("RESOURCE_LIMIT_EXCEEDED")
-	hostFinishLater(t, h.Place, first, 7)()
+	finishLater(t, h.Place, first, 7)()
 	wantNotice("first", shimtest.Args{"exit_code": 7, "termination_reason": nil})
 }
 
@@ -75,11 +75,11 @@ func TestHostLosesNothingWithAKilledToolsPlugin(t *testing.T) {
 	agent.Open("s")
 	agent.Run("s", "kept=yes").WantOutput("")
 	_, tools := h.Pids()
-	hostKillDuring(t, h, tools)
+	killDuring(t, h, tools)
 
 	// Each command ends while no tools plugin runs, so only its event can bring one back.
 	for code := 1; code <= 3; code++ {
-		finish := hostFinishLater(t, h.Place, agent, code)
+		finish := finishLater(t, h.Place, agent, code)
 		_, tools = h.Pids()
 		shimtest.Hold(t, tools).Kill()
 		finish()
@@ -92,7 +92,7 @@ func TestHostLosesNothingWithAKilledToolsPlugin(t *testing.T) {
 	_ = syscall.Kill(tools, syscall.SIGKILL)
 	agent.Run("s", "echo $kept").WantOutput("yes\n")
 	agent.Run("s", "uname").WantError("PERMISSION_DENIED")
-	hostWantEmpty(t, h.Temp)
+	wantEmptyDir(t, h.Temp)
 }
 
 func TestHostClosesAStoppedPlugin(t *testing.T) {
@@ -107,14 +107,14 @@ func TestHostClosesAStoppedPlugin(t *testing.T) {
 	}
 }
 
-// hostFinishLater starts a background command, and returns what lets it exit with code.
-func hostFinishLater(t *testing.T, place *shimtest.Place, agent *shimtest.Client, code int) (finish func()) {
+// finishLater starts a background command, and returns what lets it exit with code.
+func finishLater(t *testing.T, place *shimtest.Place, agent *shimtest.Client, code int) (finish func()) {
 	t.Helper()
 	gate := filepath.Join(place.Workspace, fmt.Sprint("gate", code))
 	if err := syscall.Mkfifo(gate, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	agent.Single(fmt.Sprintf("cat %s; exit %d", gate, code), hostBackground).Want(shimtest.Args{"status": "background"})
+	agent.Single(fmt.Sprintf("cat %s; exit %d", gate, code), inBackground).Want(shimtest.Args{"status": "background"})
 	return func() {
 		if err := os.WriteFile(gate, nil, 0); err != nil {
 			t.Fatal(err)
@@ -122,8 +122,8 @@ func hostFinishLater(t *testing.T, place *shimtest.Place, agent *shimtest.Client
 	}
 }
 
-// hostAwaitNotices calls until n notices have come. MCP has no other way to get them.
-func hostAwaitNotices(t *testing.T, shim *shimtest.Shim, n int) (notices []shimtest.Result) {
+// awaitNotices calls until n notices have come. MCP has no other way to get them.
+func awaitNotices(t *testing.T, shim *shimtest.Shim, n int) (notices []shimtest.Result) {
 	t.Helper()
 	for deadline := time.Now().Add(shimtest.Patience); len(notices) < n; {
 		if time.Now().After(deadline) {
@@ -139,18 +139,18 @@ func TestMCPTellsEachEndOnce(t *testing.T) {
 	shim := shimtest.Start(t, shimtest.Options{})
 	// The end of this one is read before or after its event, as it happens.
 	for range 20 {
-		result := shim.Single("true", hostBackground)
+		result := shim.Single("true", inBackground)
 		target := shimtest.Args{"operation": "command", "task_id": result.Fields["task_id"], "wait_ms": 60000}
 		for result.Text("status") != "completed" {
 			result = shim.Call("shell_read", target).Want(shimtest.Args{"notices": shimtest.Absent})
 		}
 	}
 	// Notices keep their order, so none of the above can follow this one.
-	hostFinishLater(t, shim.Place, shim.Client, 9)()
-	hostAwaitNotices(t, shim, 1)[0].Want(shimtest.Args{"notification_type": "shell_background_result", "exit_code": 9})
+	finishLater(t, shim.Place, shim.Client, 9)()
+	awaitNotices(t, shim, 1)[0].Want(shimtest.Args{"notification_type": "shell_background_result", "exit_code": 9})
 
 	shim.Open("s").Want(shimtest.Args{"notices": shimtest.Absent})
 	shim.Plugin("bettershell-terminal").Kill()
-	hostAwaitNotices(t, shim, 1)[0].Want(shimtest.Args{"session_names": []string{"s"}})
+	awaitNotices(t, shim, 1)[0].Want(shimtest.Args{"session_names": []string{"s"}})
 	shim.Single("echo again").Want(shimtest.Args{"output": "again\n", "notices": shimtest.Absent})
 }

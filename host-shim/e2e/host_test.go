@@ -16,8 +16,6 @@ import (
 	"github.com/bettershell-go/bettershell/shared/protocol"
 )
 
-var hostBackground = shimtest.Args{"run_mode": "background"}
-
 func TestHostSettingsChangeLiveAndTheLastGoodStay(t *testing.T) {
 	t.Parallel()
 	h := shimtest.StartHost(t, shimtest.Options{})
@@ -110,7 +108,7 @@ func TestHostTerminalRefusesSettings(t *testing.T) {
 	}
 }
 
-func hostWantEmpty(t *testing.T, dir string) {
+func wantEmptyDir(t *testing.T, dir string) {
 	t.Helper()
 	if entries, err := os.ReadDir(dir); err != nil || len(entries) > 0 {
 		t.Errorf("%s holds %v; error: %v", dir, entries, err)

@@ -77,6 +77,7 @@ func (*fake) Watch(_ *terminalv1.WatchRequest, stream grpc.ServerStreamingServer
 }
 
 func faulty(fault string) host.Config {
+	dependOnPlugins()
 	self, _ := os.Executable()
 	return host.Config{Terminal: []string{self}, Env: append(os.Environ(), faultVariable+"="+fault), StartTimeout: time.Minute}
 }

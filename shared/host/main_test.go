@@ -2,11 +2,13 @@ package host_test
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"testing"
 )
 
@@ -33,6 +35,14 @@ func TestMain(m *testing.M) {
 	os.Setenv("GORACE", "atexit_sleep_ms=0")
 	m.Run()
 }
+
+// dependOnPlugins lists the plugins' sources. go test notes what is opened after TestMain's m.Run begins,
+// and would otherwise report a cached pass after a change to code that the tests do not import.
+var dependOnPlugins = sync.OnceFunc(func() {
+	for _, dir := range []string{"../../platform", "../../plugins", "../provider"} {
+		_ = filepath.WalkDir(dir, func(string, fs.DirEntry, error) error { return nil })
+	}
+})
 
 func raceDetector() bool {
 	info, ok := debug.ReadBuildInfo()

@@ -80,7 +80,7 @@ func prepareChecks() []check {
 		}),
 		both("receiver/unfinished-line", func(s shell) {
 			j := s.until("armed", sh(`trap "" INT; echo armed; exec cat`), s.stdin())
-			for _, step := range [][2]string{{"rm ", "rm "}, {"-r", "rm -r"}, {s.enter() + "next", "next"}} {
+			for _, step := range [][2]string{{"ls ", "ls "}, {"-l", "ls -l"}, {s.enter() + "next", "next"}} {
 				j.write(step[0])
 				s.Want(j.receiver(), fields{"receiver.unfinished_line": step[1]})
 			}

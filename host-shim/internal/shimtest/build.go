@@ -79,13 +79,19 @@ func Root() string {
 func Need(t testing.TB, program string) string {
 	t.Helper()
 	path, err := exec.LookPath(program)
-	if err != nil && os.Getenv("CI") != "" {
-		t.Fatalf("this test needs %s, and under CI it may not be skipped: %v", program, err)
-	}
 	if err != nil {
-		t.Skipf("%s is not installed", program)
+		Unavailable(t, program+" is not installed")
 	}
 	return path
+}
+
+// Unavailable skips a test for want of something on this machine, or fails it if the variable CI is set.
+func Unavailable(t testing.TB, why string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal(why + ", and under CI this test may not be skipped")
+	}
+	t.Skip(why)
 }
 
 func build() (string, error) {

@@ -147,9 +147,11 @@ func TestLinkStaysALink(t *testing.T) {
 	f := newFile(t)
 	dotfile := File(filepath.Join(t.TempDir(), "dotfile"))
 	must(t, add(dotfile, "ls"))
-	if err := os.Symlink(string(dotfile), string(f)); err != nil {
-		t.Skip("cannot make a link:", err)
+	err := os.Symlink(string(dotfile), string(f))
+	if err != nil && runtime.GOOS == "windows" {
+		t.Skip("Windows lets only some users make a link:", err)
 	}
+	must(t, err)
 	must(t, add(f, "pwd"))
 	if rules, err := dotfile.Load(); len(rules) != 2 {
 		t.Errorf("got %q, %v", rules, err)
