@@ -90,6 +90,10 @@ func (h *Host) Reload(ctx context.Context) (changed bool, err error) {
 		return false, nil
 	}
 	next, err := h.options.Load()
+	// Load reads the file anew, and may have met it in the middle of another save. The next call looks again.
+	if !takeSnapshot(h.options.File()).equal(now) {
+		return false, nil
+	}
 	if err == nil {
 		// One call's cancellation must not let the next run under the old settings.
 		err = h.Configure(context.WithoutCancel(ctx), next)
