@@ -66,7 +66,8 @@ func TestToolsBadInputStartsNothing(t *testing.T) {
 			{with{"operation": "command", "session_name": "s", "command_id": "#1"}, "INVALID_COMMAND_ID", "#1"},
 			{with{"operation": "command", "session_name": "s", "cursor": "made-up"}, "INVALID_CURSOR", "made-up"},
 			{with{"operation": "command", "session_name": "s", "offset": 5}, "INVALID_CURSOR", "5"},
-			{with{"operation": "command", "session_name": "s", "pattern": "a"}, bad, "search"},
+			{with{"operation": "command", "session_name": "s", "read_mode": "unread", "pattern": "a"}, bad, "search"},
+			{with{"operation": "command", "session_name": "s", "line_limit": 1, "pattern": "a"}, bad, "search"},
 			{with{"operation": "command", "session_name": "s", "read_mode": "search"}, bad, "pattern"},
 			{with{"operation": "command", "session_name": "s", "read_mode": "search", "pattern": "[a"}, bad, "[a"},
 			{with{"operation": "list", "limit": 101}, "OUTPUT_LIMIT_EXCEEDED", "100"},
@@ -85,7 +86,7 @@ func TestToolsBadInputStartsNothing(t *testing.T) {
 			{with{"operation": "resize", "session_name": "s", "rows": 10, "cols": 100000}, bad, "100000"},
 			{with{"operation": "resize", "session_name": "s", "rows": 10}, bad, "cols"},
 			{with{"operation": "delete", "session_name": "s", "command_id": "001"}, bad, "command_id"},
-			{with{"operation": "clear", "session_name": "s"}, bad, "task_id"},
+			{with{"operation": "clear", "session_name": "s"}, bad, `"delete"`},
 		},
 	} {
 		for _, test := range tests {

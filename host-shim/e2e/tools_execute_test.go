@@ -60,6 +60,17 @@ func TestToolsPaddedCallsWork(t *testing.T) {
 	s.manage("delete", padding, with{"shell_profile": "bash", "rows": 40, "cols": 160, "force": false}).Want(with{"status": "deleted"})
 }
 
+func TestToolsASilentPipeSuggestsATerminal(t *testing.T) {
+	shim := toolsStart(t, shimtest.Options{})
+	const hinted, plain = `pty: true\.\z`, `cancel\.\z`
+	expire := with{"wait_timeout_ms": 0}
+	shim.Single("sleep 600", expire).WantMatch("message", hinted)
+	shim.Single("sleep 600", expire, with{"wait_for": "ready"}).WantMatch("message", hinted)
+	shim.Single("sleep 600", expire, with{"pty": true}).WantMatch("message", plain)
+	shim.Single("sleep 600", inBackground).WantMatch("message", plain)
+	shim.Run("s", "sleep 600", expire).WantMatch("message", plain)
+}
+
 func TestToolsWaitExpiresWithoutKilling(t *testing.T) {
 	shim := toolsStart(t, shimtest.Options{})
 	s := sessionOf(shim.Client, "s")

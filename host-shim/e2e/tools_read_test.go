@@ -42,6 +42,17 @@ func TestToolsOneSearchFindsTheLineInALongLog(t *testing.T) {
 	log.read(nil).WantError("TASK_NOT_FOUND")
 }
 
+func TestToolsArgumentsChooseTheReadMode(t *testing.T) {
+	shim := toolsStart(t, shimtest.Options{})
+	s := sessionOf(shim.Client, "s")
+	shim.Run("s", "seq 3").OK()
+	s.read(with{"pattern": "2"}).Want(with{"read_mode": "search", "output": "2:2\n"})
+	s.read(with{"pattern": "2", "read_mode": "full", "offset": 0, "line_offset": 0}).Want(with{"read_mode": "search", "output": "2:2\n"})
+	s.read(with{"line_limit": 1}).Want(with{"read_mode": "lines", "output": "3\n"})
+	s.read(with{"line_offset": 0, "line_limit": 1}).Want(with{"read_mode": "lines", "output": "1\n"})
+	s.read(with{"offset": 0}).Want(with{"read_mode": "incremental", "output": "1\n2\n3\n"})
+}
+
 func TestToolsPagesJoinToTheWhole(t *testing.T) {
 	t.Parallel()
 	host := shimtest.StartHost(t, shimtest.Options{})

@@ -59,7 +59,8 @@ func TestToolsTaskIsInterruptedKilledOrRemoved(t *testing.T) {
 func TestToolsWhatASingleCommandLeavesRunning(t *testing.T) {
 	shim := toolsStart(t, shimtest.Options{Settings: with{"maxConcurrentJobs": 1}})
 	canary := shimtest.NewCanary(t)
-	task := taskOf(shim.Client, shim.Single(canary.Command()+" & echo away").WantOutput("away\n").Want(with{"left_running": true}))
+	left := shim.Single(canary.Command()+" & echo away").WantOutput("away\n").Want(with{"left_running": true}).WantMatch("message", "cancel")
+	task := taskOf(shim.Client, left)
 	canary.AwaitStart(1)
 	shim.Single("cat", inBackground, with{"open_stdin": true}).Want(with{"status": "background"})
 	shim.Single("true").WantError("RESOURCE_LIMIT_EXCEEDED")

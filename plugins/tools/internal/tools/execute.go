@@ -43,7 +43,7 @@ func (c *config) executeTool() tool {
 			{Name: "shell_profile", Help: "single only"},
 			{Name: "cwd", Help: "single only: an absolute directory. Default: the workspace"},
 			{Name: "env", Type: args.Environment, Help: "single only: variables to add, as strings"},
-			{Name: "pty", Type: args.Bool, Help: "single only: give it a terminal"},
+			{Name: "pty", Type: args.Bool, Help: "single only: give it a terminal, so that it can prompt and does not buffer output"},
 			{Name: "open_stdin", Type: args.Bool, Help: "single only: keep a stdin pipe open. With neither this nor pty, stdin is empty"},
 		},
 		run: (*call).execute,
@@ -176,8 +176,19 @@ func (c *call) executeResult(req *terminalv1.ExecRequest, report *terminalv1.Rep
 	if running(command) {
 		// Only a wait can detach: a command sent to the background was never attached.
 		r.Status, r.Detached, r.Message = "background", new(!req.Background), nextStep(report)
+		if mayBeBuffering(req, report) {
+			r.Message += " Many programs hold their output back on a pipe; if this one does, run it with pty: true."
+		}
+	} else if r.LeftRunning {
+		r.Message = "Something that it started still runs. Read its output with shell_read; stop it with shell_session cancel."
 	}
 	return r
+}
+
+// mayBeBuffering reports whether a wait on a pipe expired without the output that it was for.
+func mayBeBuffering(req *terminalv1.ExecRequest, report *terminalv1.Report) bool {
+	onPipe := req.SessionName == "" && !req.Pty
+	return onPipe && report.WaitExpired && (req.WaitFor != "" || report.Command.OutputLength == 0)
 }
 
 // nextStep tells a model what to do about a command that is still running.

@@ -28,7 +28,7 @@ func (c *config) readTool() tool {
 			},
 			{Name: "cursor", Help: "A next_cursor of this command"},
 			{Name: "offset", Type: args.Count, Default: int64(0), Help: "In bytes, in place of cursor"},
-			{Name: "line_offset", Type: args.Count, Help: "From 0. Without it, the last lines"},
+			{Name: "line_offset", Type: args.Count, Help: "From 0; search numbers from 1. Without it, the last lines"},
 			{Name: "line_limit", Type: args.Count},
 			{Name: "pattern", Help: "RE2"},
 			{Name: "context", Type: args.Count, Default: int64(0), Help: "Lines around each match"},
@@ -99,17 +99,21 @@ func (c *call) read(ctx context.Context) (reply, error) {
 	}
 }
 
-// readMode lets a cursor or an offset choose the mode, unless the offset is only a padded call's 0.
+// readMode lets an argument that only one mode takes choose that mode, unless it is only a padded call's 0.
 func (c *call) readMode() string {
 	a := c.args
-	switch {
-	case a.Says("read_mode"):
+	if a.Says("read_mode") {
 		return a.Text("read_mode")
-	case a.Has("cursor") || a.Says("offset") || a.Has("offset") && !a.Has("read_mode"):
-		return "incremental"
-	default:
-		return "full"
 	}
+	for _, argument := range modeArguments {
+		if a.Says(argument.name) {
+			return argument.mode
+		}
+	}
+	if a.Has("offset") && !a.Has("read_mode") {
+		return "incremental"
+	}
+	return "full"
 }
 
 func (c *call) checkReadMode(mode string) error {

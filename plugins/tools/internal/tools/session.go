@@ -74,6 +74,9 @@ type cancelResult struct {
 
 func (c *call) session(ctx context.Context) (reply, error) {
 	name := c.args.Text("operation")
+	if name == "clear" && c.args.Has("session_name") {
+		return reply{}, args.Refuse(`operation "clear" takes only the task_id of a finished task; to be rid of a session, use operation "delete"`)
+	}
 	operation := sessionOperations[name]
 	if err := c.args.Only(fmt.Sprintf("operation %q", name), operation.args...); err != nil {
 		return reply{}, err

@@ -27,7 +27,7 @@ func (c *config) writeTool() tool {
 			{Name: "submit", Type: args.Bool, Help: "Add Enter after text or paste"},
 			{Name: "control", Enum: controls, Help: "On a pipe, CTRL_C interrupts and CTRL_D closes stdin"},
 			{Name: "keys", Type: args.StringList, Help: "Each is one character, a byte (0x1b) or " + keys.Names + "; modifiers as in C-c, M-x, S-Up"},
-			{Name: "paste", Help: "Text sent as one paste, so that an editor or REPL does not reindent it"},
+			{Name: "paste", Help: "Text sent as one paste, which an editor or REPL that knows pastes does not reindent"},
 			{Name: "wait_for", Help: "RE2, multi-line. Wait for output after the write to match"},
 			{
 				Name: "wait_ms", Type: args.Count,
