@@ -13,6 +13,8 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"go.uber.org/goleak"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/bettershell-go/bettershell/shared/host"
 	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
@@ -71,7 +73,11 @@ func (*fake) Exec(context.Context, *terminalv1.ExecRequest) (*terminalv1.Report,
 	return nil, protocol.ProviderLost.Errorf("the link is down")
 }
 
-func (*fake) Watch(_ *terminalv1.WatchRequest, stream grpc.ServerStreamingServer[terminalv1.Event]) error {
+func (f *fake) Watch(request *terminalv1.WatchRequest, stream grpc.ServerStreamingServer[terminalv1.Event]) error {
+	if f.fault == "outruns its watcher" && request.GetAfter() < 20 {
+		_ = stream.Send(&terminalv1.Event{Number: request.GetAfter() + 10, Owner: fmt.Sprint("after ", request.GetAfter())})
+		return status.Error(codes.DataLoss, "watch again")
+	}
 	<-stream.Context().Done()
 	return nil
 }
@@ -130,6 +136,25 @@ func TestProviderThatReportsItselfLostIsReplaced(t *testing.T) {
 	second, _ := h.Pids()
 	if err != nil || second == first || !strings.Contains(tools.GetLimits(), fmt.Sprint("shell", second)) {
 		t.Errorf("provider %d was followed by %d, but the tools say %q; error: %v", first, second, tools.GetLimits(), err)
+	}
+}
+
+func TestEventsGoOnAfterTheHostFellBehind(t *testing.T) {
+	h, err := host.Start(t.Context(), faulty("outruns its watcher"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer h.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	events, err := h.Terminal().Watch(ctx, &terminalv1.WatchRequest{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"after 0", "after 10"} {
+		if event, err := events.Recv(); event.GetOwner() != want {
+			t.Fatalf("got %v, want the event %s; error: %v", event, want, err)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/hashicorp/go-hclog"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -33,7 +34,7 @@ func (h *Host) adoptTerminal(r *run[*terminalRole]) {
 	t := &terminalRole{run: r, client: terminalv1.NewTerminalClient(r.conn), ledger: newLedger(h.events.add)}
 	r.role = t
 	h.runs.Go(func() {
-		if err := t.watch(h.open); !t.died(err) && h.open.Err() == nil {
+		if err := t.watch(h.open, h.config.Logger); !t.died(err) && h.open.Err() == nil {
 			h.config.Logger.Error("the terminal provider sends no more events", "error", err)
 		}
 	})
@@ -56,15 +57,23 @@ func (t *terminalRole) died(err error) bool {
 	return t.run.died(err)
 }
 
-func (t *terminalRole) watch(ctx context.Context) error {
-	stream, err := t.client.Watch(ctx, &terminalv1.WatchRequest{})
-	for err == nil {
-		var event *terminalv1.Event
-		if event, err = stream.Recv(); err == nil {
-			t.ledger.announce(event)
+// watch passes the provider's events on. Having fallen too far behind, it goes on with those that are still kept.
+func (t *terminalRole) watch(ctx context.Context, log hclog.Logger) error {
+	for seen := uint64(0); ; {
+		after := seen
+		stream, err := t.client.Watch(ctx, &terminalv1.WatchRequest{After: after})
+		for err == nil {
+			var event *terminalv1.Event
+			if event, err = stream.Recv(); err == nil {
+				seen = event.GetNumber() // The host's log numbers it anew.
+				t.ledger.announce(event)
+			}
 		}
+		if status.Code(err) != codes.DataLoss || seen <= after {
+			return err
+		}
+		log.Warn("some of the terminal provider's events were lost", "error", err)
 	}
-	return err
 }
 
 // A terminalConn leads to whichever run of the terminal provider is current.
