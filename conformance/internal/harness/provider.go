@@ -49,6 +49,11 @@ func (t *T) StopProvider() {
 // KillProvider kills a provider from Elsewhere, with no chance to clean up.
 func (t *T) KillProvider() {
 	t.record("(the provider is killed)")
+	select {
+	case <-t.provider.Exited(): // Its id may be another's by now.
+		t.Fail("a live provider", "one that had ended")
+	default:
+	}
 	process, err := os.FindProcess(t.provider.Pid())
 	if err == nil {
 		err = process.Kill()
