@@ -88,7 +88,7 @@ func TestExtremeCommands(t *testing.T) {
 func TestDeepCommandIsOnlyRefusedIfSomethingIsForbidden(t *testing.T) {
 	p := newPolicy(t, linuxMachine, func(s *settings.Settings) { s.ForbiddenPreset = "none" })
 	script := Parse(nested("echo $(", "echo", ")"), bash)
-	if err := p.Forbid(script); err != nil || NewRules([]string{"echo"}).Miss(script, nil) == "" {
+	if err := p.Forbid(script); err != nil || newRules([]string{"echo"}).Miss(script, nil) == "" {
 		t.Errorf("it should be neither refused nor covered: %v", err)
 	}
 }
@@ -103,7 +103,7 @@ func TestEndlessEditingIsRefused(t *testing.T) {
 
 func BenchmarkEverydayCommand(b *testing.B) {
 	p, commands := newPolicy(b, linuxMachine), commandsIn(b, "everyday.txt")
-	rules := NewRules([]string{"git status", "git diff", "go test", "npm run", "make", "ls", "echo"})
+	rules := newRules([]string{"git status", "git diff", "go test", "npm run", "make", "ls", "echo"})
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		if err := judge(p, rules, commands[i%len(commands)], bash); err != nil {
@@ -136,7 +136,7 @@ func FuzzJudge(f *testing.F) {
 			_ = judge(p, Rules{}, command, dialect) // it must only not panic or hang
 			Files(command, dialect)
 			script := Parse(command, dialect)
-			if rules := script.ExactRules(nil); rules != nil && NewRules(rules).Miss(script, nil) != "" {
+			if rules := script.ExactRules(nil); rules != nil && newRules(rules).Miss(script, nil) != "" {
 				t.Errorf("%v: the rules %q do not cover their own command", dialect, rules)
 			}
 		}

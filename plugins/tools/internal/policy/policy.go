@@ -52,13 +52,13 @@ func New(s settings.Settings, d *terminalv1.Description) (*Policy, error) {
 			return nil, protocol.ConfigInvalid.Errorf("allowedCommands: %v", err)
 		}
 	}
-	p.allowed = NewRules(s.AllowedCommands)
+	p.allowed = newRules(s.AllowedCommands)
 	return p, nil
 }
 
 // Rules returns the rules of the settings together with the saved ones.
 func (p *Policy) Rules(saved []string) Rules {
-	return Rules{slices.Concat(p.allowed.prefixes, NewRules(saved).prefixes)}
+	return Rules{slices.Concat(p.allowed.prefixes, newRules(saved).prefixes)}
 }
 
 // A Verdict is what the approval mode makes of a call.

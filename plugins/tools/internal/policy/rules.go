@@ -21,8 +21,8 @@ type Rules struct {
 	prefixes [][]string
 }
 
-// NewRules leaves out any entry that [CleanRule] refuses.
-func NewRules(entries []string) Rules {
+// newRules leaves out any entry that [CleanRule] refuses.
+func newRules(entries []string) Rules {
 	var rules Rules
 	for _, entry := range entries {
 		if words, err := ruleWords(entry); err == nil {

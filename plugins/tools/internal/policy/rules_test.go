@@ -11,12 +11,12 @@ import (
 func wantCovered(t *testing.T, rules []string, dialect terminalv1.Dialect, covered, missed []string) {
 	t.Helper()
 	for _, command := range covered {
-		if miss := NewRules(rules).Miss(Parse(command, dialect), nil); miss != "" {
+		if miss := newRules(rules).Miss(Parse(command, dialect), nil); miss != "" {
 			t.Errorf("%q is not covered: %s", command, miss)
 		}
 	}
 	for _, command := range missed {
-		if NewRules(rules).Miss(Parse(command, dialect), nil) == "" {
+		if newRules(rules).Miss(Parse(command, dialect), nil) == "" {
 			t.Errorf("%q is covered", command)
 		}
 	}
@@ -64,7 +64,7 @@ func TestCoverageInWindowsDialects(t *testing.T) {
 }
 
 func TestEnvPreventsCoverage(t *testing.T) {
-	rules, script := NewRules([]string{"ls"}), Parse("ls", bash)
+	rules, script := newRules([]string{"ls"}), Parse("ls", bash)
 	if miss := rules.Miss(script, map[string]string{"LC_ALL": "C", "NO_COLOR": "1"}); miss != "" {
 		t.Error(miss)
 	}

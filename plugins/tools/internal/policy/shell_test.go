@@ -53,7 +53,7 @@ func TestCoveredTextRunsNothingElse(t *testing.T) {
 }
 
 func coveredTexts(dialect terminalv1.Dialect, n int) []string {
-	random, rules := rand.New(rand.NewPCG(1, 2)), NewRules([]string{"echo"})
+	random, rules := rand.New(rand.NewPCG(1, 2)), newRules([]string{"echo"})
 	var texts []string
 	for len(texts) < n {
 		text := "echo "
