@@ -126,7 +126,8 @@ func (in Input) Write(ctx context.Context, p []byte) (written int, err error) {
 	// An abandoned write does not say how far it got, so the pieces are small.
 	const piece = 4 << 10
 	for written < len(p) && err == nil {
-		n, stop := 0, func() bool { return false }
+		var n int
+		stop := func() bool { return false }
 		n, err = in.pipe.write(p[written:min(written+piece, len(p))], func() {
 			if in.pipe.blocked() { // Else a context that has ended would stop a write that has room.
 				stop = context.AfterFunc(ctx, in.pipe.abandon)

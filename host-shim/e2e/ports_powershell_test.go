@@ -57,8 +57,10 @@ func TestPortsPowerShell(t *testing.T) {
 		r.Call("shell_write", fields{"session_name": "s", "control": "CTRL_C"}).OK()
 		r.awaitEnd(fields{"session_name": "s"}).Want(fields{"exit_code": 130, "output": "asleep\n"})
 		r.run("$name").WantOutput("张三\n")
+		r.run("$n = 6; $h = @{ list = 1, 2 }; function times($by) { $n * $by }; Set-Alias t times").WantOutput("")
 		r.run("$env:LAST = 'words'; Remove-Item Env:POWERSHELL_UPDATECHECK; exit 2").Want(fields{"exit_code": 2, "shell_restarted": true})
 		r.run("probe env LAST; probe env POWERSHELL_UPDATECHECK").WantOutput("[words]\n[]\n")
+		r.run("t 7; $h.list[1]; $name").WantOutput("42\n2\n张三\n")
 	})
 }
 

@@ -16,20 +16,10 @@ type dialect struct {
 	spin string
 }
 
-var (
-	bashDialect = dialect{
-		name: "bash", echo: "echo '%s'", export: "export %s='%s'", comment: "# %s", then: "; ",
-		unfinished: "if true; then", spin: "while :; do :; done",
-	}
-	powerShellDialect = dialect{
-		name: "powershell", echo: "'%s'", export: "$env:%s = '%s'", comment: "# %s", then: "; ",
-		unfinished: "if ($true) {", spin: "while ($true) { }",
-	}
-	cmdDialect = dialect{
-		name: "cmd", echo: "echo %s", export: `set "%s=%s"`, comment: "rem %s", then: "\n",
-		unfinished: "if 1==1 (", spin: ":again\ngoto again",
-	}
-)
+var powerShellDialect = dialect{
+	name: "powershell", echo: "'%s'", export: "$env:%s = '%s'", comment: "# %s", then: "; ",
+	unfinished: "if ($true) {", spin: "while ($true) { }",
+}
 
 // A shell is one program that speaks a dialect.
 type shell struct {

@@ -11,6 +11,11 @@ import (
 	"github.com/bettershell-go/bettershell/host-shim/internal/shimtest"
 )
 
+var bashDialect = dialect{
+	name: "bash", echo: "echo '%s'", export: "export %s='%s'", comment: "# %s", then: "; ",
+	unfinished: "if true; then", spin: "while :; do :; done",
+}
+
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 func heedInterrupts(heed bool) {

@@ -11,6 +11,11 @@ import (
 	"github.com/bettershell-go/bettershell/host-shim/internal/shimtest"
 )
 
+var cmdDialect = dialect{
+	name: "cmd", echo: "echo %s", export: `set "%s=%s"`, comment: "rem %s", then: "\n",
+	unfinished: "if 1==1 (", spin: ":again\ngoto again",
+}
+
 func detached() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS}
 }

@@ -1,6 +1,7 @@
 package guardian
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"strconv"
@@ -85,7 +86,7 @@ func (t *tree) reportExit(pid int) {
 func (t *tree) reap() {
 	var happened [64]unix.Kevent_t
 	for {
-		if _, err := unix.Kevent(t.events, nil, happened[:], nil); err != nil && err != syscall.EINTR {
+		if _, err := unix.Kevent(t.events, nil, happened[:], nil); err != nil && !errors.Is(err, syscall.EINTR) {
 			return
 		}
 		t.mu.Lock()

@@ -6,6 +6,7 @@
 package guardian
 
 import (
+	"errors"
 	"syscall"
 	"unsafe"
 )
@@ -86,7 +87,7 @@ func split(payload []byte) (words []string) {
 }
 
 func errno(err error) uint32 {
-	if number, ok := err.(syscall.Errno); ok {
+	if number, ok := errors.AsType[syscall.Errno](err); ok {
 		return uint32(number)
 	}
 	return uint32(syscall.EINVAL)

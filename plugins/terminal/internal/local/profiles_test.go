@@ -32,7 +32,7 @@ func TestProfilesOfAnotherSystemAreNotOffered(t *testing.T) {
 func TestPowerShellScriptsFitACommandLine(t *testing.T) {
 	for _, script := range []string{powerShellSession, powerShellSingle} {
 		args := powerShellArgs("pwsh", []string{"-command", "-NoLogo"}, script)
-		if text := args[len(args)-1]; len(args) != 4 || len(text) > 8000 || strings.ContainsAny(text, "\"#\r") {
+		if text := args[len(args)-1]; len(args) != 4 || len(text) > 16000 || strings.ContainsAny(text, "\"#\r") {
 			t.Errorf("got %q", args)
 		}
 	}

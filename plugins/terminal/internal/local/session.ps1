@@ -8,21 +8,42 @@ $__bs.Running = $false
 
 function __bs_encode([string] $text) { [Convert]::ToBase64String($__bs.Text.GetBytes($text)) }
 
+# The user's functions, aliases and variables of plain data. They cost too much to save after each command.
+function __bs_definitions {
+  $kept = @{}
+  foreach ($item in Get-ChildItem Function:, Alias:) {
+    $path = $item.PSDrive.Name + ':' + $item.Name
+    if (-not $item.Module -and $item.Options -eq 'None' -and $__bs.BuiltIn -notcontains $item.Name) { $kept[$path] = $item.Definition }
+  }
+  foreach ($item in Get-Variable -Scope Global) {
+    $plain = $item.Value -is [string] -or $item.Value -is [ValueType] -or $item.Value -is [Collections.ICollection] -or $item.Value -is [Management.Automation.PSCustomObject]
+    if ($plain -and $item.Options -eq 'None' -and $__bs.BuiltIn -notcontains '$' + $item.Name) { $kept['Variable:' + $item.Name] = $item.Value }
+  }
+  [Management.Automation.PSSerializer]::Serialize($kept, 2)
+}
+
 # What a new shell needs to take over from this one.
-function __bs_save {
-  $words = @($ExecutionContext.SessionState.Path.CurrentFileSystemLocation.ProviderPath)
+function __bs_save([string] $definitions) {
+  $words = $ExecutionContext.SessionState.Path.CurrentFileSystemLocation.ProviderPath, $definitions
   $words += foreach ($entry in [Environment]::GetEnvironmentVariables().GetEnumerator()) { $entry.Key; $entry.Value }
   $__bs.Reports.WriteLine('state ' + (__bs_encode ($words -join [char] 0)))
 }
-$null = Register-EngineEvent PowerShell.Exiting -SupportEvent -Action { __bs_save }
+$null = Register-EngineEvent PowerShell.Exiting -SupportEvent -Action { __bs_save; __bs_save (__bs_definitions) }
 
 function __bs_restore($state) {
   $words = (__bs_decode $state).Split([char] 0)
   Remove-Item Env:* -ErrorAction Ignore
-  for ($i = 1; $i + 1 -lt $words.Count; $i += 2) {
+  for ($i = 2; $i + 1 -lt $words.Count; $i += 2) {
     if ($words[$i] -notlike '=*') { [Environment]::SetEnvironmentVariable($words[$i], $words[$i + 1]) }
   }
   Set-Location -LiteralPath $words[0] -ErrorAction Ignore
+  if (-not $words[1]) { return }
+  foreach ($entry in [Management.Automation.PSSerializer]::Deserialize($words[1]).GetEnumerator()) {
+    $drive, $name = $entry.Key.Split([char[]] ':', 2)
+    if ($drive -eq 'Variable') { Set-Variable $name $entry.Value -Scope Global -ErrorAction Ignore }
+    elseif ($drive -eq 'Alias') { Set-Alias $name $entry.Value -Scope Global -ErrorAction Ignore }
+    else { Set-Item -LiteralPath ('Function:global:' + $name) $entry.Value -ErrorAction Ignore }
+  }
 }
 
 # If this failed, the host would read a line from the terminal and run it. So any failure ends the shell instead.
@@ -71,3 +92,4 @@ Get-Item Function:__bs_*, Function:PSConsoleHostReadLine | ForEach-Object {
   Remove-Item ('Function:' + $_.Name)
   $null = New-Item ('Function:global:' + $_.Name) -Value $_.ScriptBlock -Options Constant
 }
+$__bs.BuiltIn = @(Get-ChildItem Function:, Alias: -Name) + @(Get-Variable -Scope Global | ForEach-Object { '$' + $_.Name })
