@@ -144,6 +144,10 @@ func (d *cmdShell) finish(p *progress, code string) {
 	p.end()
 }
 
+// dropRest empties the batch file, which cmd reads a line at a time.
+// Else a program that dies of Ctrl-C before cmd has noticed it would let the next line run.
+func (d *cmdShell) dropRest() { _ = os.Truncate(d.script, 0) }
+
 func (d *cmdShell) dir() string {
 	d.mu.Lock()
 	defer d.mu.Unlock()

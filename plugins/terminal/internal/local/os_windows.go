@@ -44,7 +44,12 @@ func killProcess(p platform.Process) { p.Kill() }
 
 func (s *drivenShell) prepareTerminal() { s.terminal.Reset() }
 
-func (c *drivenCommand) signal() { c.shell.terminal.Interrupt() }
+func (c *drivenCommand) signal() {
+	if cmd, ok := c.interpreter.driver.(*cmdShell); ok {
+		cmd.dropRest()
+	}
+	c.shell.terminal.Interrupt()
+}
 
 func (p *program) Interrupt() {
 	switch {
