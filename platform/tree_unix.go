@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -23,6 +24,8 @@ type Tree struct {
 	socket   *net.UnixConn
 	// lost is closed when the guardian and its tree are gone.
 	lost chan struct{}
+	// hungUp is set sooner, as soon as the guardian is known to be dead.
+	hungUp atomic.Bool
 
 	// request is held from a request to its answer.
 	request sync.Mutex
@@ -97,7 +100,7 @@ func (t *Tree) Kill() {
 func (t *Tree) Lost() bool {
 	t.request.Lock()
 	defer t.request.Unlock()
-	return t.abandoned || isClosed(t.lost)
+	return t.abandoned || t.hungUp.Load()
 }
 
 func (t *Tree) send(request guardian.Message, rights []byte, lists ...[]string) error {
@@ -159,6 +162,7 @@ func (t *Tree) listen() {
 			close(child.Emptied)
 		}
 	}
+	t.hungUp.Store(true)
 	if errors.Is(err, net.ErrClosed) {
 		// The guardian sweeps and leaves by itself, however long that takes.
 		defer bury(t.guardian)
@@ -166,13 +170,13 @@ func (t *Tree) listen() {
 		_ = t.socket.Close()
 		bury(t.guardian)
 	}
+	close(t.lost) // First, so that whoever sees the child's end does not use the tree again.
 	if child != nil && !isClosed(child.Emptied) {
 		close(child.Emptied)
 	}
 	if child != nil && !isClosed(child.Done) {
 		child.exit(syscall.WaitStatus(syscall.SIGKILL))
 	}
-	close(t.lost)
 }
 
 func (c *Child) exit(status syscall.WaitStatus) {

@@ -77,6 +77,8 @@ type Exit struct {
 	Restarted bool
 	// ShellGone means that the shell can run no more commands.
 	ShellGone bool
+	// MoreOutput means that a shell's background jobs may go on writing to this command's output, until its next Run.
+	MoreOutput bool
 	// Leftovers is set if a single command left processes running, and is closed when they are gone.
 	// Until then they may write output, and Interrupt and Kill reach them. Needs CAPABILITY_PROCESS_TREE.
 	Leftovers <-chan struct{}

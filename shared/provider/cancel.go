@@ -15,8 +15,7 @@ const (
 	killPatience = 10 * time.Second
 )
 
-// Cancel implements the Terminal service.
-func (s *Server) Cancel(ctx context.Context, req *terminalv1.CancelRequest) (*terminalv1.CancelResponse, error) {
+func (s *service) Cancel(ctx context.Context, req *terminalv1.CancelRequest) (*terminalv1.CancelResponse, error) {
 	c, err := s.locate(req.Owner, req.Target)
 	if err != nil {
 		return nil, err
@@ -87,8 +86,7 @@ func (c *command) destroy() {
 	o.removeTask(c)
 }
 
-// Forget implements the Terminal service.
-func (s *Server) Forget(_ context.Context, req *terminalv1.ForgetRequest) (*terminalv1.ForgetResponse, error) {
+func (s *service) Forget(_ context.Context, req *terminalv1.ForgetRequest) (*terminalv1.ForgetResponse, error) {
 	if req.TaskId == "" {
 		return nil, protocol.ArgumentsNotAllowed.Errorf("give task_id")
 	}

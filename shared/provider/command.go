@@ -47,10 +47,12 @@ type command struct {
 	// killAtEnd means that what the command started must not outlive it, even if it yields to an interrupt.
 	killAtEnd   bool
 	leftRunning bool
-	holdsSlot   bool
-	clock       clock
-	input       inputState
-	typed       typedState
+	// trailing means that its session's jobs may still add to its output.
+	trailing  bool
+	holdsSlot bool
+	clock     clock
+	input     inputState
+	typed     typedState
 
 	// waiters counts the calls that will tell the owner how the command stands.
 	waiters int
@@ -131,8 +133,10 @@ func (c *command) follow() {
 		}
 		o.mu.Lock()
 	}
-	if exit.Leftovers == nil {
+	if exit.Leftovers == nil && !exit.MoreOutput {
 		c.log.End()
+	} else {
+		c.log.Flush()
 	}
 	c.finish(exit)
 	if exit.Leftovers != nil {
@@ -151,7 +155,7 @@ func (c *command) follow() {
 }
 
 func (c *command) finish(exit Exit) {
-	c.exit, c.leftRunning = exit, exit.Leftovers != nil
+	c.exit, c.leftRunning, c.trailing = exit, exit.Leftovers != nil, exit.MoreOutput
 	c.finished = time.Now()
 	c.active = c.finished
 	c.stopWatchingInput()
@@ -179,7 +183,7 @@ func (c *command) settle() {
 			c.announced = true
 			server.events.publish(&terminalv1.Event{Owner: c.owner.name, Kind: &terminalv1.Event_Finished{Finished: c.withExcerpt(maxExcerpt)}})
 		}
-		if c.running() && c.input.certain() && !c.input.known {
+		if c.running() && c.input.certain() && !c.input.known && !c.input.promptShown {
 			c.input.known = true
 			server.events.publish(&terminalv1.Event{Owner: c.owner.name, Kind: &terminalv1.Event_AwaitingInput{AwaitingInput: c.withExcerpt(maxExcerpt)}})
 		}
@@ -196,9 +200,20 @@ func (c *command) settle() {
 	}
 }
 
+// stopTrailing closes the output, if the session's jobs could still add to it.
+func (c *command) stopTrailing() {
+	if c.trailing {
+		c.trailing = false
+		c.log.End()
+		c.changed.raise()
+		c.settle()
+	}
+}
+
 // discard erases the output of a command that is no longer listed, once the calls that wait on it have had theirs.
 func (c *command) discard() {
 	c.discarded = true
+	c.stopTrailing()
 	c.settle()
 }
 

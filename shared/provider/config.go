@@ -26,8 +26,7 @@ type config struct {
 	withheld     []string
 }
 
-// Configure implements the Terminal service.
-func (s *Server) Configure(ctx context.Context, req *terminalv1.ConfigureRequest) (*terminalv1.Description, error) {
+func (s *service) Configure(ctx context.Context, req *terminalv1.ConfigureRequest) (*terminalv1.Description, error) {
 	decoded, err := settings.Decode(req.SettingsJson)
 	if err != nil {
 		return nil, protocol.ConfigInvalid.Errorf("%v", err)
@@ -38,7 +37,7 @@ func (s *Server) Configure(ctx context.Context, req *terminalv1.ConfigureRequest
 	return s.Describe(ctx, nil)
 }
 
-func (s *Server) configure(given settings.Settings) (err error) {
+func (s *service) configure(given settings.Settings) (err error) {
 	c := &config{Settings: given, fingerprint: crc32.ChecksumIEEE(given.JSON()), capabilities: s.backend.Capabilities()}
 	c.home, _ = os.UserHomeDir() // Without one, only a ~ or a start with no directory fails.
 	if c.Profiles != nil && !c.can(terminalv1.Capability_CAPABILITY_PROFILES) {
@@ -80,8 +79,7 @@ func (c *config) resolvePaths() error {
 	return nil
 }
 
-// Describe implements the Terminal service.
-func (s *Server) Describe(context.Context, *terminalv1.DescribeRequest) (*terminalv1.Description, error) {
+func (s *service) Describe(context.Context, *terminalv1.DescribeRequest) (*terminalv1.Description, error) {
 	c := s.config.Load()
 	return &terminalv1.Description{
 		Instance: s.instance, Name: s.name, Os: runtime.GOOS, Home: validText(c.home),

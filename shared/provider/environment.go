@@ -21,11 +21,11 @@ var (
 	envName     = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
 	secretWords = []string{"KEY", "PASSWORD", "SECRET", "TOKEN"}
 	// go-plugin's own variables would make a go-plugin host that a command runs misbehave.
-	// The rest describe the host's terminal and shell, not ours.
+	// The rest describe the host's terminal and shell, not ours, or name an rc file.
 	notInherited = []string{
 		protocol.Handshake.MagicCookieKey, "PLUGIN_MIN_PORT", "PLUGIN_MAX_PORT", "PLUGIN_PROTOCOL_VERSIONS", "PLUGIN_CLIENT_CERT",
 		"PLUGIN_UNIX_SOCKET_DIR", "PLUGIN_UNIX_SOCKET_GROUP", "PLUGIN_MULTIPLEX_GRPC",
-		"COLUMNS", "LINES", "GPG_TTY", "TMUX_PANE", "OLDPWD",
+		"COLUMNS", "LINES", "GPG_TTY", "TMUX_PANE", "OLDPWD", "BASH_ENV",
 	}
 	pagers = []string{"PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "GH_PAGER", "AWS_PAGER", "BAT_PAGER", "PSQL_PAGER"}
 )
@@ -88,8 +88,11 @@ func inherit(entries, passEnv []string) (e environment, withheld []string) {
 func (c *config) environmentFor(launch Launch, host, requested map[string]string) (entries []string, secrets map[string]string) {
 	e := maps.Clone(c.environment)
 	e.set("PWD", launch.Dir)
-	if e.set("TERM", "dumb"); launch.Rows > 0 {
+	if launch.Rows > 0 {
 		e.set("TERM", "xterm-256color")
+	} else {
+		e.set("TERM", "dumb")
+		e.set("PYTHONUNBUFFERED", "1") // Else a server's "ready" would sit in its buffer.
 	}
 	e.setAll(host)
 	e.setAll(c.Profiles[launch.Profile.Name].Env)

@@ -82,8 +82,7 @@ func (j *journal) next(w *watcher) (*terminalv1.Event, error) {
 	}
 }
 
-// Watch implements the Terminal service.
-func (s *Server) Watch(req *terminalv1.WatchRequest, stream grpc.ServerStreamingServer[terminalv1.Event]) error {
+func (s *service) Watch(req *terminalv1.WatchRequest, stream grpc.ServerStreamingServer[terminalv1.Event]) error {
 	w, stop := s.events.watch(req.After)
 	defer stop()
 	for {

@@ -21,8 +21,7 @@ type execPlan struct {
 	budget int64
 }
 
-// Exec implements the Terminal service.
-func (s *Server) Exec(ctx context.Context, req *terminalv1.ExecRequest) (report *terminalv1.Report, err error) {
+func (s *service) Exec(ctx context.Context, req *terminalv1.ExecRequest) (report *terminalv1.Report, err error) {
 	o, err := s.admitOwner(req.Owner)
 	if err != nil {
 		return nil, err

@@ -21,6 +21,9 @@ type inputState struct {
 	state terminalv1.Input
 	// known means that the owner has been told of this wait. More output does not make it a new one; input does.
 	known bool
+	// promptShown means that the last thing to happen was a wait_for that matched on an unfinished line.
+	// The owner has the prompt then, and needs no event to learn that it is one.
+	promptShown bool
 	// episode counts the waits that have ended.
 	episode int
 
@@ -55,7 +58,7 @@ func (c *command) stopWatchingInput() {
 
 // doubtInput follows any output or input.
 func (c *command) doubtInput() {
-	c.input.state, c.input.sample = noInput, noInput
+	c.input.state, c.input.sample, c.input.promptShown = noInput, noInput, false
 	if c.input.probe != nil && !c.input.soon {
 		c.input.soon = true
 		c.input.probe.Reset(minProbeGap)
@@ -96,6 +99,7 @@ func (c *command) recordSample(sample terminalv1.Input, quiet time.Duration) boo
 	}
 	if sample == noInput {
 		c.input.forget()
+		c.input.promptShown = c.input.promptShown && quiet < maxProbeGap
 	}
 	if sample != c.input.state {
 		c.input.state = sample

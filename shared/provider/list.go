@@ -11,8 +11,7 @@ import (
 
 const maxPage = 100
 
-// ListSessions implements the Terminal service.
-func (s *Server) ListSessions(_ context.Context, req *terminalv1.ListSessionsRequest) (*terminalv1.ListSessionsResponse, error) {
+func (s *service) ListSessions(_ context.Context, req *terminalv1.ListSessionsRequest) (*terminalv1.ListSessionsResponse, error) {
 	o, err := s.findOwner(req.Owner)
 	if err != nil {
 		return nil, err
@@ -27,8 +26,7 @@ func (s *Server) ListSessions(_ context.Context, req *terminalv1.ListSessionsReq
 	return response, nil
 }
 
-// ListCommands implements the Terminal service.
-func (s *Server) ListCommands(_ context.Context, req *terminalv1.ListCommandsRequest) (*terminalv1.ListCommandsResponse, error) {
+func (s *service) ListCommands(_ context.Context, req *terminalv1.ListCommandsRequest) (*terminalv1.ListCommandsResponse, error) {
 	var k checker
 	if req.Limit < 0 || req.Limit > maxPage {
 		k.fail(protocol.ArgumentsNotAllowed, "limit is %d; it must be from 1 to %d", req.Limit, maxPage)

@@ -15,7 +15,7 @@ var commandID = regexp.MustCompile(`^[0-9A-Z]{3,12}$`)
 
 // An owner is all that one caller has.
 type owner struct {
-	server *Server
+	server *service
 	name   string
 	// starting counts the shells and commands that a backend has been asked for, and that are not listed below yet.
 	starting sync.WaitGroup
@@ -34,7 +34,7 @@ type owner struct {
 	gone   bool
 }
 
-func newOwner(s *Server, name string) *owner {
+func newOwner(s *service, name string) *owner {
 	return &owner{server: s, name: name, sessions: map[string]*session{}, opening: map[string]bool{}}
 }
 
@@ -93,6 +93,9 @@ func (o *owner) task(id string) (*command, error) {
 			known = append(known, c.target.TaskId)
 		}
 	}
+	if len(known) == 0 {
+		return nil, protocol.TaskNotFound.Errorf("there is no task %s, nor any other; a single command that outlasts its call gives a task_id", quote(id))
+	}
 	return nil, protocol.TaskNotFound.Errorf("there is no task %s; the tasks are: %s", quote(id), listed(known))
 }
 
@@ -112,7 +115,7 @@ func (o *owner) find(target *terminalv1.Target) (*command, error) {
 }
 
 // locate is find for a caller that does not hold the lock.
-func (s *Server) locate(ownerName string, target *terminalv1.Target) (*command, error) {
+func (s *service) locate(ownerName string, target *terminalv1.Target) (*command, error) {
 	o, err := s.findOwner(ownerName)
 	if err != nil {
 		return nil, err
@@ -129,7 +132,7 @@ func checkTarget(t *terminalv1.Target) error {
 	case t.TaskId != "" && t.SessionName+t.CommandId != "":
 		return protocol.ArgumentsNotAllowed.Errorf("task_id cannot go with session_name or command_id; give one target")
 	case t.CommandId != "" && !commandID.MatchString(t.CommandId):
-		return protocol.InvalidCommandID.Errorf("command_id %s is not an id: those are upper-case base 36, such as 001 or 00A", quote(t.CommandId))
+		return protocol.InvalidCommandID.Errorf("command_id %s is not an id: those are at least three digits or capitals, such as 001 or 00A", quote(t.CommandId))
 	}
 	return nil
 }

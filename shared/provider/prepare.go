@@ -20,8 +20,7 @@ const (
 	maxTokens = 256
 )
 
-// Prepare implements the Terminal service.
-func (s *Server) Prepare(_ context.Context, req *terminalv1.PrepareRequest) (*terminalv1.Facts, error) {
+func (s *service) Prepare(_ context.Context, req *terminalv1.PrepareRequest) (*terminalv1.Facts, error) {
 	if len(req.Paths) > maxPaths {
 		return nil, protocol.ResourceLimitExceeded.Errorf("the command names %d paths, and at most %d can be checked; split it", len(req.Paths), maxPaths)
 	}

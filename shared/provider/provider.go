@@ -27,7 +27,13 @@ func Serve(name string, backend Backend) {
 }
 
 // A Server is the Terminal service over a Backend. terminal.proto documents its calls.
-type Server struct {
+// Close ends all that every owner has, and returns when that is gone.
+type Server interface {
+	terminalv1.TerminalServer
+	io.Closer
+}
+
+type service struct {
 	terminalv1.UnimplementedTerminalServer
 
 	name     string
@@ -46,14 +52,16 @@ type Server struct {
 	closed   bool
 }
 
-// New returns a server with the default settings.
-func New(name string, backend Backend, log hclog.Logger) (*Server, error) {
-	s := &Server{name: name, instance: strings.ToLower(rand.Text()[:8]), backend: backend, log: log, owners: map[string]*owner{}}
-	return s, s.configure(settings.Default())
+// New returns a server with the default settings, for a provider that does its own serving. The log is required.
+func New(name string, backend Backend, log hclog.Logger) (Server, error) {
+	s := &service{name: name, instance: strings.ToLower(rand.Text()[:8]), backend: backend, log: log, owners: map[string]*owner{}}
+	if err := s.configure(settings.Default()); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
-// Close ends all that every owner has.
-func (s *Server) Close() error {
+func (s *service) Close() error {
 	s.mu.Lock()
 	owners := slices.Collect(maps.Values(s.owners))
 	s.owners, s.closed = nil, true
@@ -65,8 +73,7 @@ func (s *Server) Close() error {
 	return nil
 }
 
-// ReleaseOwner implements the Terminal service.
-func (s *Server) ReleaseOwner(_ context.Context, req *terminalv1.ReleaseOwnerRequest) (*terminalv1.ReleaseOwnerResponse, error) {
+func (s *service) ReleaseOwner(_ context.Context, req *terminalv1.ReleaseOwnerRequest) (*terminalv1.ReleaseOwnerResponse, error) {
 	o, err := s.findOwner(req.Owner)
 	if err != nil {
 		return nil, err
@@ -81,12 +88,12 @@ func (s *Server) ReleaseOwner(_ context.Context, req *terminalv1.ReleaseOwnerReq
 }
 
 // findOwner is for calls that start nothing. An owner that has nothing yet is not remembered.
-func (s *Server) findOwner(name string) (*owner, error) { return s.lookUpOwner(name, false) }
+func (s *service) findOwner(name string) (*owner, error) { return s.lookUpOwner(name, false) }
 
 // admitOwner is for calls that leave something with the owner.
-func (s *Server) admitOwner(name string) (*owner, error) { return s.lookUpOwner(name, true) }
+func (s *service) admitOwner(name string) (*owner, error) { return s.lookUpOwner(name, true) }
 
-func (s *Server) lookUpOwner(name string, keep bool) (*owner, error) {
+func (s *service) lookUpOwner(name string, keep bool) (*owner, error) {
 	if name == "" {
 		return nil, protocol.ArgumentsNotAllowed.Errorf("the request has no owner; the host must name one")
 	}
@@ -106,7 +113,7 @@ func (s *Server) lookUpOwner(name string, keep bool) (*owner, error) {
 
 // newTaskID counts milliseconds, so that a later run of the provider repeats no id.
 // The last seven digits in base 36 come round again after two and a half years.
-func (s *Server) newTaskID() string {
+func (s *service) newTaskID() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.lastTask = max(s.lastTask+1, time.Now().UnixMilli())

@@ -11,8 +11,7 @@ import (
 // maxContext is more lines than any budget could show around a match.
 const maxContext = 1000
 
-// Read implements the Terminal service.
-func (s *Server) Read(ctx context.Context, req *terminalv1.ReadRequest) (report *terminalv1.Report, err error) {
+func (s *service) Read(ctx context.Context, req *terminalv1.ReadRequest) (report *terminalv1.Report, err error) {
 	var k checker
 	settings := s.config.Load()
 	pattern := k.view(req)

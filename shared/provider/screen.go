@@ -23,8 +23,7 @@ func (c *command) errNoTerminal() error {
 	return protocol.ArgumentsNotAllowed.Errorf("%s has no terminal; start it with pty: true, or in a session", c.name())
 }
 
-// Screen implements the Terminal service.
-func (s *Server) Screen(_ context.Context, req *terminalv1.ScreenRequest) (*terminalv1.Display, error) {
+func (s *service) Screen(_ context.Context, req *terminalv1.ScreenRequest) (*terminalv1.Display, error) {
 	if !s.config.Load().can(terminalv1.Capability_CAPABILITY_PTY) {
 		return nil, errNoTerminals("screens")
 	}
@@ -38,8 +37,7 @@ func (s *Server) Screen(_ context.Context, req *terminalv1.ScreenRequest) (*term
 	return nil, c.errNoTerminal()
 }
 
-// Resize implements the Terminal service.
-func (s *Server) Resize(_ context.Context, req *terminalv1.ResizeRequest) (*terminalv1.ResizeResponse, error) {
+func (s *service) Resize(_ context.Context, req *terminalv1.ResizeRequest) (*terminalv1.ResizeResponse, error) {
 	var k checker
 	if !s.config.Load().can(terminalv1.Capability_CAPABILITY_PTY) {
 		k.add(errNoTerminals("resizing"))

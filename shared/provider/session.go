@@ -33,8 +33,7 @@ type session struct {
 	exited   bool
 }
 
-// OpenSession implements the Terminal service.
-func (s *Server) OpenSession(ctx context.Context, req *terminalv1.OpenSessionRequest) (*terminalv1.Session, error) {
+func (s *service) OpenSession(ctx context.Context, req *terminalv1.OpenSessionRequest) (*terminalv1.Session, error) {
 	o, err := s.admitOwner(req.Owner)
 	if err != nil {
 		return nil, err
@@ -142,8 +141,7 @@ func (s *session) open(ctx context.Context, c *config) (err error) {
 
 func (s *session) raw() bool { return s.Profile.Dialect == terminalv1.Dialect_DIALECT_RAW }
 
-// CloseSession implements the Terminal service.
-func (s *Server) CloseSession(_ context.Context, req *terminalv1.CloseSessionRequest) (*terminalv1.CloseSessionResponse, error) {
+func (s *service) CloseSession(_ context.Context, req *terminalv1.CloseSessionRequest) (*terminalv1.CloseSessionResponse, error) {
 	o, err := s.findOwner(req.Owner)
 	if err != nil {
 		return nil, err
@@ -220,6 +218,9 @@ func (s *session) newCommand(c *config, text []byte) *command {
 }
 
 func (s *session) add(c *command, limit int64) {
+	if last := s.latest(); last != nil {
+		last.stopTrailing()
+	}
 	s.count++
 	s.commands = append(s.commands, c)
 	for int64(len(s.commands)) > max(limit, 1) {

@@ -51,4 +51,4 @@ func (s *store) trim(limit int64) {
 	}
 }
 
-func (s *Server) trimStore() { s.store.trim(s.config.Load().MaxStoredOutputBytes) }
+func (s *service) trimStore() { s.store.trim(s.config.Load().MaxStoredOutputBytes) }

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"bytes"
 	"context"
 	"regexp"
 	"time"
@@ -27,6 +28,8 @@ type wait struct {
 	draws int64
 	// afterDraw keeps the pattern from matching a screen that has not changed since.
 	afterDraw bool
+	// echo is what the pattern must not match: the lines just typed.
+	echo echo
 	// forOutput ends it at any new output.
 	forOutput bool
 	// newInputOnly ignores a wait for input that the owner knows of.
@@ -58,9 +61,6 @@ func (s *signal) raise() {
 func (c *command) await(ctx context.Context, w wait) (*terminalv1.Report, error) {
 	report := &terminalv1.Report{}
 	var matcher *output.Matcher
-	if w.pattern != nil {
-		matcher = c.log.Match(w.pattern, w.from)
-	}
 	var expired <-chan time.Time
 	if !w.endless && w.limit > 0 {
 		timer := time.NewTimer(w.limit)
@@ -76,14 +76,18 @@ func (c *command) await(ctx context.Context, w wait) (*terminalv1.Report, error)
 	for {
 		o.mu.Lock()
 		oldInput = oldInput && c.input.episode == episode
-		over := !c.running() && !(w.leftovers && c.leftRunning) || !oldInput && c.input.endsWait(w)
+		mayWrite := c.running() || w.leftovers && (c.leftRunning || c.trailing && w.pattern != nil)
+		over := !mayWrite || !oldInput && c.input.endsWait(w)
 		drew, changed := c.draws > w.draws, c.changed.next()
 		var stirred <-chan struct{}
-		if matcher != nil || w.forOutput { // Else a flood would wake this at every read.
+		if w.pattern != nil || w.forOutput { // Else a flood would wake this at every read.
 			stirred = c.stirred.next()
 		}
 		o.mu.Unlock()
 
+		if matcher == nil && w.pattern != nil && (w.echo.skip(c.log, &w.from) || over) {
+			matcher = c.log.Match(w.pattern, w.from)
+		}
 		if matcher != nil && report.Matched == nil && (drew || !w.afterDraw) {
 			if text, found := matcher.Next(); found {
 				report.Matched = append([]byte{}, text[:min(len(text), maxMatched)]...)
@@ -122,7 +126,7 @@ func (c *command) tell(report *terminalv1.Report) {
 		c.seenRunning = true
 		c.input.known = c.input.known || c.input.state != noInput
 	} else {
-		c.told, report.WaitExpired = true, report.WaitExpired && c.leftRunning
+		c.told, report.WaitExpired = true, report.WaitExpired && (c.leftRunning || c.trailing)
 	}
 	c.observe(report)
 }
@@ -157,6 +161,9 @@ func (c *command) leave(report *terminalv1.Report, handedOut bool) {
 	defer c.owner.mu.Unlock()
 	if handedOut {
 		c.given = max(c.given, report.GetOutput().GetEnd())
+		if c.running() && report != nil && report.Matched != nil && c.given == c.log.Len() {
+			c.input.promptShown = !bytes.HasSuffix(c.log.Excerpt(1), []byte("\n"))
+		}
 	}
 	c.waiters--
 	c.settle()

@@ -27,8 +27,7 @@ type writePlan struct {
 	budget  int64
 }
 
-// Write implements the Terminal service.
-func (s *Server) Write(ctx context.Context, req *terminalv1.WriteRequest) (response *terminalv1.WriteResponse, err error) {
+func (s *service) Write(ctx context.Context, req *terminalv1.WriteRequest) (response *terminalv1.WriteResponse, err error) {
 	o, err := s.findOwner(req.Owner)
 	if err != nil {
 		return nil, err
@@ -54,6 +53,9 @@ func (s *Server) Write(ctx context.Context, req *terminalv1.WriteRequest) (respo
 	c.waiters++
 	plan.wait.from, plan.wait.draws, plan.wait.afterDraw = c.log.Len(), c.draws, true
 	o.mu.Unlock()
+	if to.Terminal && to.Input != terminalv1.Input_INPUT_SECRET {
+		plan.wait.echo = expectEcho(req.GetData(), plan.wait.pattern)
+	}
 	var report *terminalv1.Report
 	defer func() { c.leave(report, plan.budget > 0) }()
 

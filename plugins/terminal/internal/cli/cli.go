@@ -42,7 +42,7 @@ func Main() {
 	}
 }
 
-func open(log hclog.Logger) (*provider.Server, error) {
+func open(log hclog.Logger) (provider.Server, error) {
 	if err := platform.AdoptOrphans(); err != nil {
 		return nil, fmt.Errorf("this system cannot track detached processes: %w", err)
 	}

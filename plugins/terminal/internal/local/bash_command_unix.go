@@ -5,6 +5,8 @@ package local
 import (
 	"context"
 	"io"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -59,7 +61,7 @@ func (c *bashCommand) send(command string, output io.Writer) {
 	c.text, c.since = command, platform.Now()
 	s.terminal.Reset()
 	lines := bashCommandLines(s.markers.begin(c.output), s.lastCode, command)
-	if c.watched = mayReplaceShell(command); c.watched {
+	if c.watched = needsWatch(command); c.watched {
 		lines = append([]byte(bashWatchLine), lines...)
 	}
 	if n := c.bash.control.Offer(lines); n < len(lines) {
@@ -71,7 +73,9 @@ func (c *bashCommand) Wait() provider.Exit {
 	exit := c.supervise()
 	exit.Restarted = exit.Restarted || c.restarted
 	c.shell.lastCode = exit.Code
-	c.flush()
+	if !exit.MoreOutput {
+		c.flush()
+	}
 	c.over.Store(true)
 	return exit
 }
@@ -158,14 +162,38 @@ func (c *bashCommand) finish(turn turn) provider.Exit {
 	if c.watched {
 		c.bash.control.Offer([]byte(bashUnwatchLine))
 	}
-	if !c.shell.state.inert(c.text) {
+	inert := c.shell.state.inert(c.text)
+	if !inert {
 		c.bash.control.Offer([]byte(bashSaveLine)) // While the result travels.
+	}
+	if !inert || c.shell.hasJobs || strings.Contains(c.text, "&") {
+		c.shell.hasJobs = c.awaitStragglers()
+	}
+	if !c.shell.hasJobs {
+		c.shell.markers.mute()
 	}
 	c.text = "" // The command's record outlasts it by far.
 	if !turn.ownEnd {
 		turn.code = 128 + int(syscall.SIGINT) // Only an interrupt loses the marker.
 	}
-	return provider.Exit{Code: turn.code, Dir: turn.dir}
+	return provider.Exit{Code: turn.code, Dir: turn.dir, MoreOutput: c.shell.hasJobs}
+}
+
+// awaitStragglers gives a process substitution, such as the tee in `exec > >(tee log)`, a moment to finish as a part
+// of its command. Unlike a job, it is in the shell's own group. It reports whether anything but the shell is left.
+func (c *bashCommand) awaitStragglers() bool {
+	deadline := time.Now().Add(leftoverGrace)
+	for pause := 200 * time.Microsecond; ; pause *= 2 {
+		all := c.shell.processes()
+		frame := lineage(all, c.bash.self.Pid)
+		others := slices.DeleteFunc(all, func(p platform.Process) bool { return frame[p.Pid] })
+		straggles := func(p platform.Process) bool { return p.Group == c.bash.self.Group && p.StartedAfter(c.since) }
+		if !slices.ContainsFunc(others, straggles) || time.Now().After(deadline) {
+			c.shell.terminal.Drain()
+			return len(others) > 0
+		}
+		time.Sleep(pause)
+	}
 }
 
 // outliveShell ends the command with the code of its shell, and lets a new shell take over.

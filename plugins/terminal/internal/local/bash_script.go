@@ -1,3 +1,5 @@
+//go:build unix
+
 package local
 
 import (
@@ -20,11 +22,13 @@ const (
 )
 
 // Not `docker exec`, and not `exec 3>file`.
-var execOfProgram = regexp.MustCompile(`(^|[\n;&|{)]|\b(then|else|do)\b)[ \t]*exec[ \t]+[^0-9<>{& \t]`)
+var execOrTrap = regexp.MustCompile(`(^|[\n;&|{)]|\b(then|else|do)\b)[ \t]*(exec[ \t]+[^0-9<>{& \t]|trap[ \t](?s:.*)\b(?i:EXIT|ERR|0)\b)`)
 
-// mayReplaceShell is a guess. A wrong yes makes the command slower; a wrong no loses what it changed before its exec.
-func mayReplaceShell(command string) bool {
-	return strings.Contains(command, "exec") && execOfProgram.MatchString(command)
+// needsWatch guesses whether a command replaces the shell or its traps. A wrong yes makes the command slower;
+// a wrong no loses what it changed if the shell ends. Watching would alter how DEBUG and RETURN traps work.
+func needsWatch(command string) bool {
+	has := func(word string) bool { return strings.Contains(command, word) }
+	return (has("exec") || has("trap")) && !has("DEBUG") && !has("RETURN") && execOrTrap.MatchString(command)
 }
 
 // bashCommandLines runs a command as a sourced here-string, with the terminal as its stdin, stdout and stderr.

@@ -27,6 +27,7 @@ type bashShell struct {
 	// These belong to whoever is opening the shell, or running its command.
 	state    bashState
 	lastCode int
+	hasJobs  bool
 
 	mu     sync.Mutex
 	bash   *bashProcess
@@ -50,6 +51,7 @@ func openBash(ctx context.Context, pool *platform.Pool, launch provider.Launch, 
 		return nil, err
 	}
 	s := &bashShell{enclosure: e, launch: launch, profile: p, markers: newMarkerFilter()}
+	s.markers.trailing = true
 	if s.terminal, err = platform.OpenTerminal(launch.Rows, launch.Cols, s.markers); err != nil {
 		e.close()
 		return nil, err

@@ -75,8 +75,11 @@ func TestNewShellTakesOverTheState(t *testing.T) {
 	}{
 		{"exit 3", 3, true},
 		{"g() { exit 4; }; g >/dev/null", 4, true},
-		{"set -e; trap : ERR; (exit 5)", 5, true},
 		{"set -eu; : $nothing 2>/dev/null", -1, true},
+		{"trap 'code=$?; [ $code = 8 ] || echo $code' EXIT; exit 8", 8, true},
+		{"trap : EXIT; set -eu; : $nothing 2>/dev/null", -1, true},
+		{"trap - EXIT; exit 8", 8, true},
+		{"set -e; trap 'exit 5' ERR; false", 5, true},
 		{"exec sh -c 'exit 6'", 6, true},
 		{"if :; then exec sh -c 'exit 6'; fi", 6, true},
 		{"kill -KILL $$", 137, false},
@@ -109,6 +112,22 @@ func TestWatchForExecLeavesNoTrace(t *testing.T) {
 		r.want(`echo $? a; echo "$_"; (exec true); false | true; echo ${PIPESTATUS[0]}; false && exec true`, 1, "5 a\na\n1\n")
 		r.want(`echo $-; set -T`, 0, before)
 		r.want(`trap -p DEBUG`, 0, "")
+	})
+}
+
+func TestUsersErrTrapRunsBesideOurs(t *testing.T) {
+	eachBash(t, func(t *testing.T, settings string) {
+		r := newRig(t, settings)
+		pid := string(r.run("echo $$").Output.Text)
+		r.want(`set -e; trap 'echo "failed: $?"' ERR; echo a; test -d nothing; echo b`, 1, "a\nfailed: 1\n")
+		r.want("echo $$", 0, pid)
+		if r.run(`((BASH_VERSINFO >= 5))`).Command.GetExitCode() != 0 {
+			return // Older ones run no ERR trap again, once one was interrupted with a DEBUG trap set.
+		}
+		r.want(`false; echo on`, 0, "failed: 1\non\n")
+		r.want(`trap - ERR`, 0, "")
+		r.want(`set -e; (exit 4); echo b`, 4, "")
+		r.want("echo $$", 0, pid)
 	})
 }
 

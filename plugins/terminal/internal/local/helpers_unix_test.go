@@ -19,7 +19,7 @@ var inSession = &terminalv1.Target{SessionName: "s"}
 // A rig is a provider in this process, with one bash session in an empty directory.
 type rig struct {
 	t *testing.T
-	*provider.Server
+	provider.Server
 	dir string
 }
 
@@ -69,6 +69,17 @@ func (r *rig) want(command string, code int64, output string) *terminalv1.Report
 		r.t.Fatalf("%.200q: got %v, code %d, output %q; want code %d, output %q", command, got.Status, got.GetExitCode(), report.Output.Text, code, output)
 	}
 	return report
+}
+
+func (r *rig) write(text, waitFor string) *terminalv1.Report {
+	r.t.Helper()
+	response, err := r.Write(r.t.Context(), &terminalv1.WriteRequest{
+		Owner: owner, Target: inSession, Input: &terminalv1.WriteRequest_Data{Data: []byte(text)}, WaitFor: waitFor, WaitMs: new(int64(60_000)),
+	})
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return response.Report
 }
 
 func (r *rig) cancel(force bool) *terminalv1.CancelResponse {

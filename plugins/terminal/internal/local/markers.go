@@ -1,3 +1,5 @@
+//go:build unix
+
 package local
 
 import (
@@ -25,6 +27,8 @@ const (
 type markerFilter struct {
 	secret string
 	prefix []byte
+	// trailing keeps passing output on after the end marker, until mute or the next turn.
+	trailing bool
 	// changed has a value after a marker of the current turn.
 	changed chan struct{}
 
@@ -152,24 +156,9 @@ func (f *markerFilter) read(marker string) {
 		}
 		f.turn.answered = max(f.turn.answered, number)
 		f.turn.dir = strings.ReplaceAll(fields[3], "\r\n", "\n") // The terminal added the \r.
-		f.output = nil
+		if !f.trailing {
+			f.output = nil
+		}
 	}
 	nudge(f.changed)
-}
-
-// nudge leaves a value in a channel of capacity 1, unless one is there.
-func nudge(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

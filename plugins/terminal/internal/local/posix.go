@@ -3,6 +3,7 @@ package local
 import (
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 
 // maxArgument is well under the 128 KiB that Linux allows one argument. A longer command travels as a file.
 const maxArgument = 64 << 10
+
+// An & that is no part of &&, |& or a redirection.
+var inBackground = regexp.MustCompile(`[^&<>|]&([^&>]|$)`)
 
 // startPOSIX runs a single command in bash or sh.
 func startPOSIX(pool *platform.Pool, launch provider.Launch, p profile, command string, output io.Writer) (provider.Process, error) {
@@ -29,6 +33,9 @@ func startPOSIX(pool *platform.Pool, launch provider.Launch, p profile, command 
 	}
 	if p.Startup != "" {
 		command = "{ " + p.Startup + "\n} </dev/null >/dev/null 2>&1\n" + command
+	}
+	if launch.Rows > 0 && inBackground.MatchString(command) {
+		command = "trap '' HUP; " + command // When a terminal's first process ends, the kernel hangs up on its jobs.
 	}
 	if strings.HasPrefix(command, "-") || strings.HasPrefix(command, "+") {
 		command = " " + command // Else the shell would take it for options.

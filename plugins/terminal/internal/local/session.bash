@@ -20,7 +20,8 @@ __bs_end() {
 __bs_abort() {
   __bs_code=$1
   \builtin set +e
-  [[ -z $(\builtin trap -p INT) ]] || \builtin trap - INT
+  # A forced cancel may kill this substitution, so only its whole answer counts as "no trap".
+  [[ $(\builtin trap -p INT; \builtin echo none) == none ]] || \builtin trap - INT
   \builtin kill -INT $$
 } >/dev/null 2>&1
 
@@ -40,22 +41,50 @@ __bs_save() {
   \builtin printf '\000>\000'
 } >&28
 
-# No trap runs when exec replaces the shell, so a command that looks set to do that saves just before.
+# Runs a user's trap together with ours, which it has replaced. $1 and $3 go around its text.
+__bs_chain() {
+  \builtin eval "\builtin set -- \"\$@\" $(\builtin trap -p "$2")"
+  [[ ${6-} == *__bs_* ]] || \builtin trap -- "$1${6-}$3" "$2"
+}
+
+# Both return the status that they are given, which a user's trap expects in $?.
+__bs_failed() { __bs_status=$1; \builtin return "$1"; }
+__bs_exiting() { __bs_save; \builtin return "$1"; }
+
+__bs_retrap() {
+  \builtin unset __bs_trapped
+  __bs_chain '{ __bs_exiting $? && \:; } 2>/dev/null; ' EXIT ''
+  __bs_chain '{ __bs_failed $? && \:; } 2>/dev/null; ' ERR $'\n''{ case $SHELLOPTS:$BASH_SUBSHELL in *errexit*:0) __bs_abort "$__bs_status";; esac; } 2>/dev/null'
+}
+
+# Comes before a command that looks set to call exec, for which no trap runs, or to replace our traps.
 __bs_watch() {
   [[ $- == *T* ]] && \builtin return
   __bs_watching=1
   \builtin set -T
-  \builtin trap '{ case $BASH_SUBSHELL$BASH_COMMAND in "0exec "*) __bs_save;; esac; } 2>/dev/null' DEBUG
+  \builtin trap '{ case $BASH_SUBSHELL${__bs_trapped-}:$BASH_COMMAND in 0y:* | "0:exec "* | "0:trap "*) __bs_before "$BASH_COMMAND" "$_";; esac; } 2>/dev/null' DEBUG
+}
+
+__bs_before() {
+  [[ -z ${__bs_trapped-} ]] || __bs_retrap
+  case $1 in
+    "trap "*) __bs_trapped=y ;;
+    # The new shell would run unread input as commands.
+    "exec "*[bB][aA][sS][hH]*) while \builtin read -r -t 0.001 -n 1 __bs_unread; do \:; done; __bs_save ;;
+    "exec "*) __bs_save ;;
+  esac
 }
 
 __bs_unwatch() {
-  [[ ${__bs_watching-} ]] || \builtin return
-  \builtin trap - DEBUG
-  \builtin set +T
-  \builtin unset __bs_watching
+  if [[ ${__bs_watching-} ]]; then
+    \builtin trap - DEBUG
+    \builtin set +T
+    \builtin unset __bs_watching
+  fi
+  __bs_retrap
 }
 
-\builtin readonly -f __bs_start __bs_end __bs_abort __bs_variables __bs_save __bs_watch __bs_unwatch
+\builtin readonly -f __bs_start __bs_end __bs_abort __bs_save __bs_chain __bs_failed __bs_exiting __bs_retrap __bs_watch __bs_before __bs_unwatch
 
 # Under set -e, a failure ends the command instead of the shell.
 \builtin trap '{ case $SHELLOPTS:$BASH_SUBSHELL in *errexit*:0) __bs_abort $?;; esac; } 2>/dev/null' ERR

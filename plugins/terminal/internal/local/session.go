@@ -10,3 +10,20 @@ const (
 	// shellPatience is how long a shell has to come back from a kill before it is replaced.
 	shellPatience = 600 * time.Millisecond
 )
+
+// nudge leaves a value in a channel of capacity 1, unless one is there.
+func nudge(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

@@ -2975,7 +2975,7 @@ type WriteRequest struct {
 	// How long to wait for the command to end, await input again or match wait_for.
 	// If absent: 1 s, or with wait_for the default wait.
 	WaitMs *int64 `protobuf:"varint,7,opt,name=wait_ms,json=waitMs,proto3,oneof" json:"wait_ms,omitempty"`
-	// Only a match that ends after the write counts.
+	// Only a match that ends after the write counts, and not one in the echo of the lines typed.
 	WaitFor string `protobuf:"bytes,8,opt,name=wait_for,json=waitFor,proto3" json:"wait_for,omitempty"`
 	// The output is read as VIEW_UNREAD. With 0, none is handed out.
 	MaxOutputBytes *int64  `protobuf:"varint,9,opt,name=max_output_bytes,json=maxOutputBytes,proto3,oneof" json:"max_output_bytes,omitempty"`

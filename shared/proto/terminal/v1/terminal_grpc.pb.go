@@ -80,6 +80,7 @@ type TerminalClient interface {
 	// ReleaseOwner ends and erases all that an owner has, with no events. It is idempotent.
 	ReleaseOwner(ctx context.Context, in *ReleaseOwnerRequest, opts ...grpc.CallOption) (*ReleaseOwnerResponse, error)
 	// Watch streams the events of all owners, in order: first those kept, then new ones.
+	// A watcher that falls so far behind that it would miss one gets DATA_LOSS, and should watch again.
 	Watch(ctx context.Context, in *WatchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Event], error)
 }
 
@@ -303,6 +304,7 @@ type TerminalServer interface {
 	// ReleaseOwner ends and erases all that an owner has, with no events. It is idempotent.
 	ReleaseOwner(context.Context, *ReleaseOwnerRequest) (*ReleaseOwnerResponse, error)
 	// Watch streams the events of all owners, in order: first those kept, then new ones.
+	// A watcher that falls so far behind that it would miss one gets DATA_LOSS, and should watch again.
 	Watch(*WatchRequest, grpc.ServerStreamingServer[Event]) error
 	mustEmbedUnimplementedTerminalServer()
 }

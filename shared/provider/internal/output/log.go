@@ -112,6 +112,18 @@ func (l *Log) End() {
 	}
 }
 
+// Flush settles what was held back, as End does, but takes more output.
+func (l *Log) Flush() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.terminal != nil {
+		l.terminal.parser.Flush()
+		l.terminal.masker.Flush()
+		l.live.Sync()
+		l.account()
+	}
+}
+
 func (l *Log) endText() {
 	l.terminal.parser.Flush()
 	l.terminal.masker.Flush()
