@@ -85,8 +85,8 @@ func (h *Host) Reload(ctx context.Context) (changed bool, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	now := takeSnapshot(h.options.File())
-	// An empty file is one that an editor has yet to fill. Loading it would switch the user's guard rails off.
-	if now.equal(h.judged) || now.readable && len(now.text) == 0 {
+	// A file that has just been emptied is one that an editor has yet to fill. Loading it would switch the user's guard rails off.
+	if now.equal(h.judged) || now.readable && len(now.text) == 0 && time.Since(now.saved) < time.Second {
 		return false, nil
 	}
 	next, err := h.options.Load()

@@ -49,7 +49,10 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options live.Option
 	defer h.Close()
 	s := &server{host: h, log: options.Host.Logger, origin: &terminalv1.Origin{Workspace: workspace}}
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "bettershell", Title: "BetterShell", Version: protocol.Version},
-		&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}, Resources: &mcp.ResourceCapabilities{}}})
+		&mcp.ServerOptions{
+			Instructions: "The resource " + skillURI + " has short recipes for servers, prompts, REPLs and long logs.",
+			Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}, Resources: &mcp.ResourceCapabilities{}},
+		})
 	definitions, err := s.offerTools(ctx)
 	if err != nil {
 		return err

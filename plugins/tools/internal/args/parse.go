@@ -56,7 +56,7 @@ func unknown(name string, params []Param) error {
 	for i, p := range params {
 		names[i] = p.Name
 	}
-	return Refuse("unknown argument %s; the nearest valid name is %s. This tool takes: %s",
+	return Refuse("unknown argument %s; the nearest valid name is %s. If that is not what you meant, leave it out. This tool takes: %s",
 		Quote(name), nearest(name, names), strings.Join(names, ", "))
 }
 
