@@ -34,8 +34,6 @@ type bashStep struct {
 	Replies []string
 }
 
-const gitRepository = "git init -q . && git config user.name Test && git config user.email test@example.invalid && "
-
 func TestToolsBashCases(t *testing.T) {
 	t.Parallel()
 	var cases []bashCase

@@ -10,6 +10,8 @@ import (
 	"github.com/bettershell-go/bettershell/host-shim/internal/shimtest"
 )
 
+const gitRepository = "git init -q . && git config user.name Test && git config user.email test@example.invalid && "
+
 // toolsProgram starts a program in a new session, and waits until it wants input.
 func toolsProgram(t *testing.T, program, command string) (*shimtest.Shim, target, shimtest.Result) {
 	t.Helper()

@@ -80,7 +80,7 @@ type Exit struct {
 	// MoreOutput means that a shell's background jobs may go on writing to this command's output, until its next Run.
 	MoreOutput bool
 	// Leftovers is set if a single command left processes running, and is closed when they are gone.
-	// Until then they may write output, and Interrupt and Kill reach them. Needs CAPABILITY_PROCESS_TREE.
+	// Until then they may write output, and Interrupt and Kill reach them. CAPABILITY_PROCESS_TREE promises that none is missed.
 	Leftovers <-chan struct{}
 }
 
