@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	dshDir        = "host-shim/dsh"
-	linterVersion = "v2.15.0"
+	dshDir = "host-shim/dsh"
+	// .ci/install names the same version.
+	linterVersion = "v2.12.2"
 )
 
 var programs = []string{
@@ -58,11 +59,13 @@ func Run() error {
 func Test(
 	race *bool, // use the race detector, which needs a C compiler
 ) error {
-	args := []string{"test", "./..."}
+	test := command("go", "test", "-vet=off", "-timeout=20m", "./...") // Lint runs vet.
 	if race != nil && *race {
-		args = append(args, "-race")
+		// Under the detector, go-plugin's P-521 keys would cost each test a second. The tests' own builds inherit the variable.
+		test.Args = append(test.Args, "-race")
+		test.with(goFlags("-gcflags=crypto/...=-race=false"))
 	}
-	return errors.Join(command("go", args...).Run(), dshScript("test"))
+	return errors.Join(test.Run(), dshScript("test"))
 }
 
 // Lint checks the Go code for each OS, and the JavaScript if its tools are installed.
@@ -140,6 +143,9 @@ func dshScript(name string) error {
 
 // installLinter stands in for `go run`, which would build the linter itself for each GOOS.
 func installLinter() (string, error) {
+	if ready := os.Getenv("GOLANGCI_LINT"); ready != "" {
+		return ready, nil
+	}
 	dir, err := filepath.Abs(filepath.Join(".cache", "golangci-lint-"+linterVersion+"-"+runtime.Version()))
 	if err != nil {
 		return "", err
@@ -154,9 +160,12 @@ func installLinter() (string, error) {
 
 // productEnv makes binaries that are static and hold no path of this machine.
 // Generators and linters use it too, and so share the product's compiled packages.
-func productEnv() []string {
+func productEnv() []string { return []string{"CGO_ENABLED=0", goFlags("-trimpath")} }
+
+// goFlags gives the variable GOFLAGS with one more flag.
+func goFlags(flag string) string {
 	flags, _ := exec.Command("go", "env", "GOFLAGS").Output() // includes what `go env -w` set
-	return []string{"CGO_ENABLED=0", "GOFLAGS=-trimpath " + strings.TrimSpace(string(flags))}
+	return "GOFLAGS=" + flag + " " + strings.TrimSpace(string(flags))
 }
 
 // goProduct is a go command that builds as productEnv says.

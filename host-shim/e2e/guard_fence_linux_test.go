@@ -24,7 +24,7 @@ func startFenced(t *testing.T, env ...string) (h *shimtest.Host, inside, outside
 	must(t, os.Mkdir(inside, 0o755))
 	must(t, os.Mkdir(outside, 0o755))
 	must(t, os.Symlink(outside, filepath.Join(inside, "link")))
-	toolsFile(t, outside, "file", outsideText)
+	writeFile(t, outside, "file", outsideText)
 	h, _ = startWithUser(t, shimtest.Options{Settings: with{"allowedDirectory": inside}, Env: env})
 	h.Owner("a").Open("s").Want(with{"cwd": inside})
 	t.Cleanup(func() {
@@ -43,7 +43,7 @@ func TestGuardFenceLetsWorkInsideGoOn(t *testing.T) {
 	// The real build cache spares the test a build of the standard library.
 	h, inside, _ := startFenced(t, "GOCACHE="+strings.TrimSpace(string(cache)), "GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local")
 	must(t, h.SetSettings(with{"allowedDirectory": inside, "writablePaths": []string{strings.TrimSpace(string(cache))}}))
-	toolsFile(t, h.Home, ".gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
+	writeFile(t, h.Home, ".gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
 	agent := h.Owner("a")
 	agent.Open("work")
 	for _, step := range [][2]string{

@@ -21,7 +21,7 @@ func typeLine(nested target, line string) shimtest.Result {
 }
 
 func TestGuardForbiddenOnEveryWayIn(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{Env: []string{"SHELL_FORBIDDEN_COMMANDS=mkdir, touch"}})
+	shim := startWithSession(t, shimtest.Options{Env: []string{"SHELL_FORBIDDEN_COMMANDS=mkdir, touch"}})
 	denied := func(r shimtest.Result) {
 		t.Helper()
 		r.WantError("PERMISSION_DENIED", "`touch` is forbidden")
@@ -59,7 +59,7 @@ func TestGuardForbiddenOnEveryWayIn(t *testing.T) {
 
 // A task that has only just started may not yet have become the shell that will read its input.
 func TestGuardLineTypedAheadOfAShellIsJudged(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{Settings: with{"forbiddenCommands": []string{"touch"}}})
+	shim := startWithSession(t, shimtest.Options{Settings: with{"forbiddenCommands": []string{"touch"}}})
 	for range 10 {
 		task := taskOf(shim.Client, shim.Single("sh", with{"open_stdin": true, "run_mode": "background"}))
 		task.write(with{"text": "touch made\n", "wait_ms": 0}).WantError("PERMISSION_DENIED")
@@ -70,8 +70,8 @@ func TestGuardLineTypedAheadOfAShellIsJudged(t *testing.T) {
 }
 
 func TestGuardDefaultPresetIsOn(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
-	toolsFile(t, shim.Workspace, "mkfs.stand-in", "#!/bin/sh\necho > made\n")
+	shim := startWithSession(t, shimtest.Options{})
+	writeFile(t, shim.Workspace, "mkfs.stand-in", "#!/bin/sh\necho > made\n")
 	shim.Run("s", "nice ./mkfs.stand-in").WantError("PERMISSION_DENIED", "default preset")
 	wantExists(t, shim.Workspace, "made", false)
 	shim.WriteSettings(with{"forbiddenPreset": "none"})
@@ -131,7 +131,7 @@ func TestGuardInputForShellsAndInterpretersIsApproved(t *testing.T) {
 
 	trusted.Open("s")
 	session := sessionOf(agent, "s")
-	toolsFile(t, h.Workspace, "ask.sh", "#!/bin/sh\nprintf 'Go on? '; read answer; echo \"got $answer\"\n")
+	writeFile(t, h.Workspace, "ask.sh", "#!/bin/sh\nprintf 'Go on? '; read answer; echo \"got $answer\"\n")
 	answer := func() {
 		trusted.Run("s", "./ask.sh").Want(with{"awaiting_input": "text"})
 		session.write(with{"text": "y\n"}).WantMatch("output", "got y")
@@ -172,7 +172,7 @@ func TestGuardSecretIsNeitherAskedAboutNorLogged(t *testing.T) {
 
 func TestGuardPassEnv(t *testing.T) {
 	const secret, mask = "tok-0123456789abcdef", "[redacted:DEPLOY_TOKEN]"
-	shim := toolsStart(t, shimtest.Options{
+	shim := startWithSession(t, shimtest.Options{
 		Env: []string{"DEPLOY_TOKEN=" + secret, "OTHER_KEY=withheld-value"}, Settings: with{"passEnv": []string{"DEPLOY_TOKEN"}},
 	})
 	shim.Single(`echo "$DEPLOY_TOKEN ${#DEPLOY_TOKEN} ${OTHER_KEY-unset}"`).WantOutput(mask + " 20 unset\n")
@@ -184,7 +184,7 @@ func TestGuardPassEnv(t *testing.T) {
 	first.Want(with{"output": "before "})
 	session := sessionOf(shim.Client, "s")
 	session.call("shell_read", with{"operation": "screen"}).Want(with{"screen": "before"})
-	toolsRelease(t, shim.Place)
+	unlatch(t, shim.Place)
 	session.awaitEnd().Want(with{"output": "before " + mask + " after\n"})
 	session.read(with{"read_mode": "search", "pattern": secret[4:12]}).Want(with{"output": ""})
 	history := shim.Resource("bettershell://history")

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -15,8 +14,8 @@ func TestPortsPowerShellInASandbox(t *testing.T) {
 	t.Parallel()
 	shimtest.Need(t, "pwsh")
 	prefix := []string{shimtest.Need(t, "bwrap"), "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--die-with-parent", "--setenv", "BOX", "in", "--"}
-	if output, err := exec.Command(prefix[0], append(prefix[1:], "true")...).CombinedOutput(); err != nil && os.Getenv("CI") == "" {
-		t.Skipf("bubblewrap cannot make namespaces here: %s", output)
+	if output, err := exec.Command(prefix[0], append(prefix[1:], "true")...).CombinedOutput(); err != nil {
+		shimtest.Unavailable(t, "bubblewrap cannot make namespaces here: "+string(output))
 	}
 	agent := shimtest.StartHost(t, shimtest.Options{Settings: fields{"defaultProfile": "pwsh7"}}).Owner("a", func(r *toolsv1.CallRequest) {
 		r.Permission, r.Origin.Sandbox = toolsv1.Permission_PERMISSION_CONFINED, &terminalv1.Sandbox{Prefix: prefix, Label: "box"}

@@ -85,7 +85,7 @@ func (w *wine) boot(t *testing.T) {
 }
 
 func (w *wine) write(t *testing.T, name, text string) (path string) {
-	toolsFile(t, w.dir, name, text)
+	writeFile(t, w.dir, name, text)
 	return filepath.Join(w.dir, name)
 }
 

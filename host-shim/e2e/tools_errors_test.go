@@ -10,7 +10,7 @@ import (
 )
 
 func TestToolsBadInputStartsNothing(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	shim.Run("s", "kept=yes").OK()
 	const (
 		bad   = "SHELL_ARGUMENTS_NOT_ALLOWED"
@@ -100,8 +100,8 @@ func TestToolsBadInputStartsNothing(t *testing.T) {
 		}
 	}
 	shim.Run("s", "ls; echo $kept").Want(with{"command_id": "002", "output": "yes\n"})
-	toolsEqual(t, "history", toolsColumn(shim.Call("shell_read", with{"operation": "list"}).List("items"), "command_id"), "002 001")
-	toolsEqual(t, "sessions", toolsColumn(shim.Call("shell_session", with{"operation": "list"}).List("sessions"), "session_name"), "s")
+	wantEqual(t, "history", fieldOfEach(shim.Call("shell_read", with{"operation": "list"}).List("items"), "command_id"), "002 001")
+	wantEqual(t, "sessions", fieldOfEach(shim.Call("shell_session", with{"operation": "list"}).List("sessions"), "session_name"), "s")
 }
 
 func TestToolsOwnersAreApart(t *testing.T) {
@@ -137,8 +137,8 @@ func TestToolsOwnersAreApart(t *testing.T) {
 	bob.Call("shell_read", with{"operation": "list", "list_cursor": listCursor}).WantError("INVALID_CURSOR")
 
 	listed := bob.Call("shell_session", with{"operation": "list"}).Want(with{"tasks": shimtest.Absent})
-	toolsEqual(t, "sessions", toolsColumn(listed.List("sessions"), "session_name"), "s")
-	toolsEqual(t, "history", toolsColumn(bob.Call("shell_read", with{"operation": "list"}).List("items"), "command_preview"), "echo ${who-bob}")
+	wantEqual(t, "sessions", fieldOfEach(listed.List("sessions"), "session_name"), "s")
+	wantEqual(t, "history", fieldOfEach(bob.Call("shell_read", with{"operation": "list"}).List("items"), "command_preview"), "echo ${who-bob}")
 
 	sessionOf(bob, "s").manage("delete").OK()
 	ann.Run("s", "echo $who").WantOutput("ann\n")

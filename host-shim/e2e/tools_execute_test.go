@@ -19,7 +19,7 @@ import (
 )
 
 func TestToolsResultsHaveTheirFields(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	for _, test := range []struct {
 		result shimtest.Result
 		want   string
@@ -27,7 +27,7 @@ func TestToolsResultsHaveTheirFields(t *testing.T) {
 		{shim.Single("echo '<a&b>'"), `{"mode":"single","task_id":null,"status":"completed","exit_code":0,"output":"<a&b>\n",`},
 		{shim.Run("s", "false"), `{"mode":"execute","session_name":"s","command_id":"001","status":"failed","exit_code":1,"output":"",`},
 	} {
-		toolsEqual(t, "result", string(test.result.JSON), test.want+
+		wantEqual(t, "result", string(test.result.JSON), test.want+
 			fmt.Sprintf(`"truncated":false,"more":false,"duration_ms":%d,"wait_expired":false,"timed_out":false}`, test.result.Int("duration_ms")))
 	}
 	shim.Run("s", "cd /").Want(with{"cwd": "/"})
@@ -37,7 +37,7 @@ func TestToolsResultsHaveTheirFields(t *testing.T) {
 }
 
 func TestToolsSingleCommandOptions(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	shim.Single("pwd").WantOutput(shim.Workspace + "\n")
 	shim.Single(`echo "$PWD $A"`, with{"cwd": shim.Home, "env": with{"A": "a 'b'"}}).WantOutput(shim.Home + " a 'b'\n")
 	shim.Single("echo $((2 + 3))", with{"shell_profile": "sh"}).WantOutput("5\n")
@@ -46,7 +46,7 @@ func TestToolsSingleCommandOptions(t *testing.T) {
 }
 
 func TestToolsPaddedCallsWork(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	shim.Run("s", "echo hi", with{
 		"mode": "", "run_mode": "wait", "shell_profile": "", "cwd": nil, "env": with{}, "pty": false, "open_stdin": false,
 		"wait_for": "", "wait_timeout_ms": 30000, "max_runtime_ms": nil, "max_output_bytes": 16384, "wake_on_completion": false,
@@ -61,7 +61,7 @@ func TestToolsPaddedCallsWork(t *testing.T) {
 }
 
 func TestToolsASilentPipeSuggestsATerminal(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	const hinted, plain = `pty: true\.\z`, `cancel\.\z`
 	expire := with{"wait_timeout_ms": 0}
 	shim.Single("sleep 600", expire).WantMatch("message", hinted)
@@ -72,7 +72,7 @@ func TestToolsASilentPipeSuggestsATerminal(t *testing.T) {
 }
 
 func TestToolsWaitExpiresWithoutKilling(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	s := sessionOf(shim.Client, "s")
 	started := shim.Run("s", latched+"; echo through", with{"wait_timeout_ms": 0}).
 		Want(with{"status": "background", "exit_code": nil, "wait_expired": true, "detached_to_background": true, "timed_out": false}).
@@ -80,17 +80,17 @@ func TestToolsWaitExpiresWithoutKilling(t *testing.T) {
 	shim.Run("s", "true").WantError("SESSION_BUSY")
 	s.read(untilLatched).Want(with{"status": "running", "matched": "latched\n"})
 	s.read(with{"read_mode": "unread", "wait_ms": 20}).Want(with{"status": "running", "output": "", "wait_expired": true})
-	toolsRelease(t, shim.Place)
+	unlatch(t, shim.Place)
 	s.awaitEnd().Want(with{"status": "completed"})
 	rest := s.read(with{"cursor": started.Text("next_cursor")}).Want(with{"read_mode": "incremental"})
-	toolsEqual(t, "output", started.Text("output")+rest.Text("output"), "latched\nthrough\n")
+	wantEqual(t, "output", started.Text("output")+rest.Text("output"), "latched\nthrough\n")
 }
 
 func TestToolsTimeLimitsKillTheWholeTree(t *testing.T) {
 	for _, limit := range []string{"max_runtime_ms", "background_timeout_ms"} {
 		for _, session := range []string{"", "s"} {
 			t.Run(limit+" "+session, func(t *testing.T) {
-				shim := toolsStart(t, shimtest.Options{})
+				shim := startWithSession(t, shimtest.Options{})
 				canary := shimtest.NewCanary(t)
 				shim.Run(session, "echo so far; ( ("+canary.Command()+"; :); :)", with{limit: 2000}).
 					Want(with{"status": "timeout", "timed_out": true}).WantMatch("output", `\Aso far\n`)
@@ -103,7 +103,7 @@ func TestToolsTimeLimitsKillTheWholeTree(t *testing.T) {
 }
 
 func TestToolsAbortInterruptsTheCommand(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	canary := shimtest.NewCanary(t)
 	ctx, abort := context.WithCancel(t.Context())
 	go func() { _, _ = shim.Try(ctx, "shell_execute", with{"session_name": "s", "command": canary.Command()}) }()
@@ -115,12 +115,12 @@ func TestToolsAbortInterruptsTheCommand(t *testing.T) {
 
 func TestToolsShellsHaveTheHostsPathAndNoBanner(t *testing.T) {
 	bin, home := t.TempDir(), t.TempDir()
-	toolsFile(t, bin, "mine", "#!/bin/sh\necho found\n")
+	writeFile(t, bin, "mine", "#!/bin/sh\necho found\n")
 	for _, rc := range []string{".bashrc", ".bash_profile", ".profile"} {
-		toolsFile(t, home, rc, "echo Welcome\n")
+		writeFile(t, home, rc, "echo Welcome\n")
 	}
 	path := bin + ":" + os.Getenv("PATH")
-	shim := toolsStart(t, shimtest.Options{Home: home, Env: []string{"PATH=" + path}})
+	shim := startWithSession(t, shimtest.Options{Home: home, Env: []string{"PATH=" + path}})
 	for _, session := range []string{"", "s"} {
 		shim.Run(session, `mine; echo "$PATH"`).WantOutput("found\n" + path + "\n")
 	}
@@ -132,7 +132,7 @@ func TestToolsSingleCommandCannotReachTheHostsTerminal(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _ = master.Close(), terminal.Close() })
-	shim := toolsStart(t, shimtest.Options{Edit: func(cmd *exec.Cmd) {
+	shim := startWithSession(t, shimtest.Options{Edit: func(cmd *exec.Cmd) {
 		cmd.ExtraFiles = []*os.File{terminal}
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 3}
 	}})
@@ -148,17 +148,17 @@ func TestToolsVetThisRepository(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(shimtest.Root(), ".git")); err != nil {
 		t.Skip("this is not a git checkout")
 	}
-	// The shell shares this machine's caches, so that it neither downloads nor builds the dependencies again.
-	names := []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GOSUMDB", "GOFLAGS"}
+	// The shell shares this machine's caches and the magefile's flags, so that it neither downloads nor builds the dependencies again.
+	names := []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GOSUMDB"}
 	values, err := exec.Command("go", append([]string{"env"}, names...)...).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	env := []string{"SOURCE=" + shimtest.Root()}
+	env := []string{"SOURCE=" + shimtest.Root(), "CGO_ENABLED=0", "GOFLAGS=-trimpath"}
 	for i, value := range strings.Split(string(values), "\n")[:len(names)] {
 		env = append(env, names[i]+"="+value)
 	}
-	shim := toolsStart(t, shimtest.Options{Env: env})
+	shim := startWithSession(t, shimtest.Options{Env: env})
 	shim.Run("s", `go telemetry off; git config --global safe.directory '*' && git clone -q "$SOURCE" clone && cd clone`).WantOutput("")
 
 	vet := func() shimtest.Result {

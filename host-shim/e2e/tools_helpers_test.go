@@ -20,8 +20,8 @@ var patientMs = shimtest.Patience.Milliseconds()
 
 var inBackground = with{"run_mode": "background"}
 
-// toolsStart starts a shim with a session "s". The test runs in parallel.
-func toolsStart(t *testing.T, options shimtest.Options) *shimtest.Shim {
+// startWithSession starts a shim with a session "s". The test runs in parallel.
+func startWithSession(t *testing.T, options shimtest.Options) *shimtest.Shim {
 	t.Helper()
 	t.Parallel()
 	shim := shimtest.Start(t, options)
@@ -74,27 +74,27 @@ func (t target) awaitEnd() shimtest.Result {
 	}
 }
 
-// latched is a command that blocks, without reading its terminal, until toolsRelease.
+// latched is a command that blocks, without reading its terminal, until unlatch.
 const latched = `test -p "$HOME/latch" || mkfifo "$HOME/latch"; echo latched; cat "$HOME/latch" >/dev/null`
 
 var untilLatched = with{"wait_for": "^latched\n"}
 
-func toolsRelease(t *testing.T, place *shimtest.Place) {
+func unlatch(t *testing.T, place *shimtest.Place) {
 	t.Helper()
 	if err := os.WriteFile(filepath.Join(place.Home, "latch"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func toolsFile(t *testing.T, dir, name, content string) {
+func writeFile(t *testing.T, dir, name, content string) {
 	t.Helper()
 	if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o755); err != nil {
 		t.Fatal(err)
 	}
 }
 
-// toolsColumn returns one field of each entry in a list, joined by spaces.
-func toolsColumn(entries []shimtest.Result, field string) string {
+// fieldOfEach returns one field of each entry in a list, joined by spaces.
+func fieldOfEach(entries []shimtest.Result, field string) string {
 	var values []string
 	for _, entry := range entries {
 		values = append(values, entry.Text(field))
@@ -102,7 +102,7 @@ func toolsColumn(entries []shimtest.Result, field string) string {
 	return strings.Join(values, " ")
 }
 
-func toolsEqual(t *testing.T, what, got, want string) {
+func wantEqual(t *testing.T, what, got, want string) {
 	t.Helper()
 	if got != want {
 		t.Fatalf("%s: got %.300q (%d bytes), want %.300q (%d bytes)", what, got, len(got), want, len(want))

@@ -9,7 +9,7 @@ import (
 )
 
 func TestToolsPromptEndsTheWait(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	s := sessionOf(shim.Client, "s")
 	shim.Run("s", `read -p 'First? ' a; read -p 'Second [b]? ' b; echo "$a ${b:-b}"`).
 		Want(with{"status": "background", "awaiting_input": "text", "output": "First? ", "wait_expired": false}).WantMatch("message", "shell_write")
@@ -23,7 +23,7 @@ func TestToolsPromptEndsTheWait(t *testing.T) {
 func TestToolsNeverAwaitingInput(t *testing.T) {
 	t.Parallel()
 	host := shimtest.StartHost(t, shimtest.Options{})
-	toolsFile(t, host.Workspace, "main.c", "int main(void) { return 0; }\n")
+	writeFile(t, host.Workspace, "main.c", "int main(void) { return 0; }\n")
 	for command, program := range map[string]string{
 		"sleep 100":                                 "sleep",
 		"sleep 100 | cat":                           "sleep",
@@ -51,7 +51,7 @@ func TestToolsLateAnswerDoesNotRun(t *testing.T) {
 	ann.Open("s")
 	s := sessionOf(ann, "s")
 	ann.Run("s", latched+"; echo gave up; false", untilLatched).Want(with{"status": "background"})
-	toolsRelease(t, host.Place)
+	unlatch(t, host.Place)
 	host.NextNotice()
 	s.write(with{"text": "touch answer\n"}).
 		Want(with{"status": "not-written", "bytes_written": 0, "timer_reset": false, "command_status": "failed", "exit_code": 1, "output": "gave up\n"})
@@ -63,7 +63,7 @@ func TestToolsLateAnswerDoesNotRun(t *testing.T) {
 	// Nor does input run that a command left unread.
 	ann.Run("s", latched, untilLatched).OK()
 	s.write(with{"text": "touch unread\n", "wait_for": "unread\n"}).Want(with{"status": "written"})
-	toolsRelease(t, host.Place)
+	unlatch(t, host.Place)
 	s.awaitEnd()
 	ann.Run("s", "read -t 0 || ls").WantOutput("")
 }
@@ -73,7 +73,7 @@ func TestToolsAwaitingInputNotice(t *testing.T) {
 	host := shimtest.StartHost(t, shimtest.Options{})
 	ann := host.Owner("ann")
 	task := taskOf(ann, ann.Single(latched+"; read -p 'Go on? '", untilLatched, with{"pty": true}))
-	toolsRelease(t, host.Place)
+	unlatch(t, host.Place)
 	body, _ := host.NextNotice()
 	body.Want(with{"notification_type": "shell_awaiting_input", "task_id": task.ids["task_id"], "awaiting_input": "text"}).
 		WantMatch("output_preview", `Go on\? \z`)
@@ -81,7 +81,7 @@ func TestToolsAwaitingInputNotice(t *testing.T) {
 }
 
 func TestToolsLongLineIsWholeOrSaysHowMuch(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	s := sessionOf(shim.Client, "s")
 	shim.Run("s", "cat >got").Want(with{"awaiting_input": "text"})
 	written := s.write(with{"text": strings.Repeat("w", 20000), "wait_ms": 0})
@@ -91,12 +91,12 @@ func TestToolsLongLineIsWholeOrSaysHowMuch(t *testing.T) {
 	if written.IsError {
 		written.Object("error").WantMatch("message", `\b`+got+`\b`)
 	} else {
-		toolsEqual(t, "delivered", got, fmt.Sprint(written.Want(with{"bytes_written": 20000}).Int("bytes_written")))
+		wantEqual(t, "delivered", got, fmt.Sprint(written.Want(with{"bytes_written": 20000}).Int("bytes_written")))
 	}
 }
 
 func TestToolsKeysAndPastesFollowTheProgramsModes(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	s := sessionOf(shim.Client, "s")
 	for _, test := range []struct {
 		modes string
@@ -119,7 +119,7 @@ func TestToolsKeysAndPastesFollowTheProgramsModes(t *testing.T) {
 }
 
 func TestToolsScreenAndResize(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	shim.Open("small", with{"rows": 10, "cols": 30})
 	s := sessionOf(shim.Client, "small")
 	shim.Run("small", `printf '\033[?1049h\033[2;3Hmenu'; read -sn 1; printf '\033[?1049l'; stty size`).Want(with{"screen": "\n  menu", "output": ""})

@@ -12,11 +12,11 @@ import (
 
 const gitRepository = "git init -q . && git config user.name Test && git config user.email test@example.invalid && "
 
-// toolsProgram starts a program in a new session, and waits until it wants input.
-func toolsProgram(t *testing.T, program, command string) (*shimtest.Shim, target, shimtest.Result) {
+// startProgram starts a program in a new session, and waits until it wants input.
+func startProgram(t *testing.T, program, command string) (*shimtest.Shim, target, shimtest.Result) {
 	t.Helper()
 	shimtest.Need(t, program)
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	started := shim.Run("s", command).Want(with{"status": "background", "wait_expired": false}).WantMatch("awaiting_input", ".")
 	return shim, sessionOf(shim.Client, "s"), started
 }
@@ -30,7 +30,7 @@ func TestToolsREPLs(t *testing.T) {
 		{"bash", "bash --norc", "echo $((6 * 7))", "exit"},
 	} {
 		t.Run(repl.program, func(t *testing.T) {
-			shim, s, _ := toolsProgram(t, repl.program, repl.command)
+			shim, s, _ := startProgram(t, repl.program, repl.command)
 			s.write(with{"text": repl.question + "\n"}).Want(with{"command_status": "running"}).
 				WantMatch("output", "(?m)^42$").WantMatch("awaiting_input", "text|likely")
 			s.write(with{"text": repl.leave, "submit": true}).Want(with{"command_status": "completed", "session_status": "idle"})
@@ -40,7 +40,7 @@ func TestToolsREPLs(t *testing.T) {
 }
 
 func TestToolsVi(t *testing.T) {
-	shim, s, started := toolsProgram(t, "vi", "echo old >notes; vi notes")
+	shim, s, started := startProgram(t, "vi", "echo old >notes; vi notes")
 	started.WantMatch("screen", `\Aold\n~`)
 	s.write(with{"text": "onew 水\nlast"}).WantMatch("screen", `\Aold\nnew 水\nlast\n~`)
 	s.write(with{"control": "ESC"}).Want(with{"command_status": "running"})
@@ -50,7 +50,7 @@ func TestToolsVi(t *testing.T) {
 }
 
 func TestToolsLess(t *testing.T) {
-	_, s, started := toolsProgram(t, "less", "seq -f 'row %g' 500 >rows; less rows")
+	_, s, started := startProgram(t, "less", "seq -f 'row %g' 500 >rows; less rows")
 	started.WantMatch("screen", `\Arow 1\n`)
 	s.write(with{"keys": []string{"PageDown"}}).WantMatch("screen", `\Arow 40\n`)
 	s.write(with{"text": "/row 321\n"}).WantMatch("screen", `\Arow 321\n`)
@@ -58,7 +58,7 @@ func TestToolsLess(t *testing.T) {
 }
 
 func TestToolsGitAddPatch(t *testing.T) {
-	shim, s, started := toolsProgram(t, "git",
+	shim, s, started := startProgram(t, "git",
 		gitRepository+"seq 30 >n && git add n && git commit -qm n && sed -i 's/^1$/first/; s/^30$/last/' n && git add -p")
 	started.Want(with{"awaiting_input": "text"}).WantMatch("output", `(?s)\+first.*Stage this hunk`)
 	s.write(with{"text": "y\n"}).Want(with{"awaiting_input": "text"}).WantMatch("output", `(?s)\+last.*Stage this hunk`)
@@ -67,7 +67,7 @@ func TestToolsGitAddPatch(t *testing.T) {
 }
 
 func TestToolsRemoveAsks(t *testing.T) {
-	shim, s, started := toolsProgram(t, "rm", "touch goes stays; rm -i goes stays")
+	shim, s, started := startProgram(t, "rm", "touch goes stays; rm -i goes stays")
 	started.Want(with{"awaiting_input": "text"}).WantMatch("output", `goes.*\? \z`)
 	s.write(with{"text": "y\n"}).WantMatch("output", `stays.*\? \z`)
 	s.write(with{"text": "n\n"}).Want(with{"command_status": "completed"})
@@ -76,7 +76,7 @@ func TestToolsRemoveAsks(t *testing.T) {
 
 func TestToolsPassphraseAppearsNowhere(t *testing.T) {
 	const phrase = "purple-otter-9"
-	shim, s, started := toolsProgram(t, "ssh-keygen", "ssh-keygen -q -a 1 -t ed25519 -f key")
+	shim, s, started := startProgram(t, "ssh-keygen", "ssh-keygen -q -a 1 -t ed25519 -f key")
 	started.Want(with{"awaiting_input": "secret"})
 	seen := []any{
 		s.write(with{"text": phrase + "\n"}).Want(with{"awaiting_input": "secret"}).WantMatch("output", "again").Fields,
@@ -86,7 +86,7 @@ func TestToolsPassphraseAppearsNowhere(t *testing.T) {
 		shim.Call("shell_read", with{"operation": "list"}).OK().Fields,
 		shim.Resource("bettershell://history"),
 	}
-	toolsFile(t, shim.Workspace, "phrase", phrase)
+	writeFile(t, shim.Workspace, "phrase", phrase)
 	shim.Run("s", `ssh-keygen -y -P "$(cat phrase)" -f key`).WantMatch("output", `\Assh-ed25519 `)
 
 	for _, dir := range []string{shim.Home, shim.Temp} {

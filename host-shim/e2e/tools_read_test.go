@@ -17,7 +17,7 @@ import (
 var omittedMarker = regexp.MustCompile(`\[\.\.\. (\d+) bytes omitted.*: shell_read offset (\d+).*\]\n`)
 
 func TestToolsOneSearchFindsTheLineInALongLog(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	const (
 		half   = 500_000
 		filler = "INFO a request was served, with nothing to remark\n"
@@ -43,7 +43,7 @@ func TestToolsOneSearchFindsTheLineInALongLog(t *testing.T) {
 }
 
 func TestToolsArgumentsChooseTheReadMode(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	s := sessionOf(shim.Client, "s")
 	shim.Run("s", "seq 3").OK()
 	s.read(with{"pattern": "2"}).Want(with{"read_mode": "search", "output": "2:2\n"})
@@ -60,7 +60,7 @@ func TestToolsPagesJoinToTheWhole(t *testing.T) {
 	for i := range 3000 {
 		fmt.Fprintf(&whole, "%d \"\\\\\"\t水🙂\n", i)
 	}
-	toolsFile(t, host.Workspace, "text", whole.String())
+	writeFile(t, host.Workspace, "text", whole.String())
 
 	for name, test := range map[string]struct{ budget, limit int64 }{"budget": {1001, 0}, "limit": {16384, 8192}} {
 		t.Run(name, func(t *testing.T) {
@@ -80,19 +80,19 @@ func TestToolsPagesJoinToTheWhole(t *testing.T) {
 				joined.WriteString(page.Text("output"))
 				cursor, more = page.Text("next_cursor"), page.Bool("more")
 			}
-			toolsEqual(t, "pages", joined.String(), whole.String())
+			wantEqual(t, "pages", joined.String(), whole.String())
 
 			marker := omittedMarker.FindStringSubmatch(first.Text("output"))
 			omitted, _ := strconv.Atoi(marker[1])
 			offset, _ := strconv.Atoi(marker[2])
-			toolsEqual(t, "head and tail", first.Text("output"), whole.String()[:offset]+marker[0]+whole.String()[offset+omitted:])
+			wantEqual(t, "head and tail", first.Text("output"), whole.String()[:offset]+marker[0]+whole.String()[offset+omitted:])
 			task.read(with{"offset": offset}).WantMatch("output", `\A`+regexp.QuoteMeta(whole.String()[offset:][:4]))
 		})
 	}
 }
 
 func TestToolsCursorIsBoundToItsCommand(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	s := sessionOf(shim.Client, "s")
 	shim.Run("s", "echo abcdef", with{"max_output_bytes": 0}).Want(with{"output": "", "truncated": true, "output_length": 7})
 	cursor := s.read(with{"read_mode": "incremental", "max_output_bytes": 3}).Want(with{"output": "abc", "more": true}).Text("next_cursor")
@@ -108,7 +108,7 @@ func TestToolsCursorIsBoundToItsCommand(t *testing.T) {
 }
 
 func TestToolsDroppedOutputIsTold(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{Settings: with{"maxCommandOutputBytes": 100_000}})
+	shim := startWithSession(t, shimtest.Options{Settings: with{"maxCommandOutputBytes": 100_000}})
 	task := taskOf(shim.Client, shim.Single("seq 200000").WantMatch("output", `(?s)\A1\n.*no longer kept.*\n200000\n\z`))
 	kept, length := 0, 0
 	for cursor, more := "", true; more; {
@@ -125,7 +125,7 @@ func TestToolsDroppedOutputIsTold(t *testing.T) {
 }
 
 func TestToolsListsPage(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	shim.Open("second")
 	shim.Run("s", "echo 1").OK()
 	shim.Single("echo 2", with{"max_output_bytes": 0}).OK()
@@ -143,14 +143,14 @@ func TestToolsListsPage(t *testing.T) {
 			arguments["list_cursor"] = page.Text("next_cursor")
 		}
 	}
-	commands := func(page shimtest.Result) string { return toolsColumn(page.List("items"), "command_preview") }
+	commands := func(page shimtest.Result) string { return fieldOfEach(page.List("items"), "command_preview") }
 	both := func(page shimtest.Result) string {
-		return toolsColumn(page.List("sessions"), "session_name") + "/" + toolsColumn(page.List("tasks"), "command_preview")
+		return fieldOfEach(page.List("sessions"), "session_name") + "/" + fieldOfEach(page.List("tasks"), "command_preview")
 	}
-	toolsEqual(t, "a session", pages("shell_read", with{"session_name": "s", "limit": 2}, commands), "echo 1 echo 3; false | cat")
-	toolsEqual(t, "the history", pages("shell_read", with{"limit": 3}, commands), "cat echo 4 echo 3; false | echo 2 echo 1")
-	toolsEqual(t, "by ones", pages("shell_session", with{"limit": 1}, both), "s/ | second/ | /echo 4 | /echo 2")
-	toolsEqual(t, "by threes", pages("shell_session", with{"limit": 3}, both), "s second/echo 4 | /echo 2")
+	wantEqual(t, "a session", pages("shell_read", with{"session_name": "s", "limit": 2}, commands), "echo 1 echo 3; false | cat")
+	wantEqual(t, "the history", pages("shell_read", with{"limit": 3}, commands), "cat echo 4 echo 3; false | echo 2 echo 1")
+	wantEqual(t, "by ones", pages("shell_session", with{"limit": 1}, both), "s/ | second/ | /echo 4 | /echo 2")
+	wantEqual(t, "by threes", pages("shell_session", with{"limit": 3}, both), "s second/echo 4 | /echo 2")
 
 	const rfc3339 = `\A\d{4}-\d\d-\d\dT[\d:.]+Z\z`
 	listed := shim.Call("shell_read", with{"operation": "list", "session_name": "s"}).Want(with{"session_name": "s", "next_cursor": nil})

@@ -12,7 +12,7 @@ import (
 )
 
 func TestToolsTaskOnAPipe(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	started := shim.Single("cat; exit 4", inBackground, with{"open_stdin": true}).
 		Want(with{"status": "background", "wait_expired": false, "detached_to_background": false}).WantMatch("task_id", `\AT[0-9A-Z]+\z`)
 	task := taskOf(shim.Client, started)
@@ -34,7 +34,7 @@ func TestToolsTaskOnAPipe(t *testing.T) {
 }
 
 func TestToolsLongAnswerKeepsItsHeadAndTail(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	task := taskOf(shim.Client, shim.Single("read n; seq $n", inBackground, with{"open_stdin": true}))
 	answer := task.write(with{"text": "1000\n", "max_output_bytes": 200}).
 		Want(with{"truncated": true, "more": true, "output_length": 3893}).WantMatch("output", `(?s)\A1\n.*omitted.*\n1000\n\z`)
@@ -42,7 +42,7 @@ func TestToolsLongAnswerKeepsItsHeadAndTail(t *testing.T) {
 }
 
 func TestToolsTaskIsInterruptedKilledOrRemoved(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	canary := shimtest.NewCanary(t)
 	start := func(prefix string) target {
 		task := taskOf(shim.Client, shim.Single(prefix+canary.Command(), inBackground, with{"open_stdin": true}))
@@ -57,7 +57,7 @@ func TestToolsTaskIsInterruptedKilledOrRemoved(t *testing.T) {
 }
 
 func TestToolsWhatASingleCommandLeavesRunning(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{Settings: with{"maxConcurrentJobs": 1}})
+	shim := startWithSession(t, shimtest.Options{Settings: with{"maxConcurrentJobs": 1}})
 	canary := shimtest.NewCanary(t)
 	left := shim.Single(canary.Command()+" & echo away").WantOutput("away\n").Want(with{"left_running": true}).WantMatch("message", "cancel")
 	task := taskOf(shim.Client, left)
@@ -69,7 +69,7 @@ func TestToolsWhatASingleCommandLeavesRunning(t *testing.T) {
 }
 
 func TestToolsFinishedTasksOutputExpires(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{Settings: with{"jobTtlMs": 1000}})
+	shim := startWithSession(t, shimtest.Options{Settings: with{"jobTtlMs": 1000}})
 	task := taskOf(shim.Client, shim.Single("echo kept", with{"max_output_bytes": 0}))
 	// Expiry makes no event, so a command's time limit is the clock.
 	shim.Single("cat", with{"open_stdin": true, "max_runtime_ms": 1500}).Want(with{"status": "timeout"})
@@ -77,14 +77,14 @@ func TestToolsFinishedTasksOutputExpires(t *testing.T) {
 }
 
 func TestToolsWithBackgroundOff(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{Settings: with{"allowBackground": false}})
+	shim := startWithSession(t, shimtest.Options{Settings: with{"allowBackground": false}})
 	shim.Single("true", inBackground).WantError("PERMISSION_DENIED", "allowBackground")
 	shim.Single("true", inBackground, with{"wait_for": "x"}).WantError("PERMISSION_DENIED")
 	shim.Run("s", "sleep 0.1; echo whole", with{"wait_timeout_ms": 0}).WantOutput("whole\n")
 }
 
 func TestToolsCancelKeepsTheSession(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	s := sessionOf(shim.Client, "s")
 	canary := shimtest.NewCanary(t)
 	shim.Run("s", "kept=yes; (trap '' INT; "+canary.Command()+")", inBackground).OK()
@@ -99,7 +99,7 @@ func TestToolsCancelKeepsTheSession(t *testing.T) {
 }
 
 func TestToolsDeleteEndsACommandThatReads(t *testing.T) {
-	shim := toolsStart(t, shimtest.Options{})
+	shim := startWithSession(t, shimtest.Options{})
 	canary := shimtest.NewCanary(t)
 	shim.Run("s", canary.Command()+" & echo reading; read line", with{"wait_for": "reading"}).Want(with{"status": "background"})
 	canary.AwaitStart(1)
@@ -110,8 +110,8 @@ func TestToolsDeleteEndsACommandThatReads(t *testing.T) {
 
 func TestToolsServer(t *testing.T) {
 	shimtest.Need(t, "python3")
-	shim := toolsStart(t, shimtest.Options{})
-	toolsFile(t, shim.Workspace, "page", "served\n")
+	shim := startWithSession(t, shimtest.Options{})
+	writeFile(t, shim.Workspace, "page", "served\n")
 	ready := shim.Run("s", "python3 -m http.server 0 --bind 127.0.0.1", inBackground, with{"wait_for": `port \d+ `}).
 		Want(with{"status": "background", "wait_expired": false, "awaiting_input": shimtest.Absent})
 	address := "127.0.0.1:" + regexp.MustCompile(`\d+`).FindString(ready.Text("matched"))
@@ -144,7 +144,7 @@ func TestToolsEachEndIsToldOnce(t *testing.T) {
 	taskOf(ann, ann.Single("cat", inBackground, with{"open_stdin": true})).write(with{"control": "CTRL_D"}).Want(with{"exit_code": 0})
 
 	ann.Run("s", latched+"; seq 5000; false", untilLatched, with{"wake_on_completion": true}).OK()
-	toolsRelease(t, host.Place)
+	unlatch(t, host.Place)
 	body, notice := host.NextNotice()
 	body.Want(with{
 		"notification_type": "shell_background_result", "session_name": "s", "command_id": "003", "command_preview": latched + "; seq 5000; false",
@@ -166,7 +166,7 @@ func TestToolsEachEndIsToldOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	task = taskOf(ann, ann.Single(latched+"; exit 6", untilLatched))
-	toolsRelease(t, host.Place)
+	unlatch(t, host.Place)
 	body, notice = host.NextNotice()
 	body.Want(with{"task_id": task.ids["task_id"], "exit_code": 6, "output_preview": "latched\n"})
 	if !notice.Wake {

@@ -1,6 +1,7 @@
 package guardian
 
 import (
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -33,8 +34,8 @@ func scanForChildren(parent int) (children []int) {
 
 // AfterName cuts the pid and the name, which may hold anything, from the text of /proc/PID/stat.
 func AfterName(stat []byte) []byte {
-	for i := len(stat) - 1; i >= 0; i-- {
-		if stat[i] == ')' {
+	for i, b := range slices.Backward(stat) {
+		if b == ')' {
 			return stat[i+1:]
 		}
 	}
