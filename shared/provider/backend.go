@@ -41,8 +41,7 @@ type Launch struct {
 	Fence string
 }
 
-// A Shell keeps state from one command to the next. If it has a method Pid() int, sessions report that.
-// If it has TempDir() string, commands may name paths there in spite of a fence.
+// A Shell keeps state from one command to the next.
 type Shell interface {
 	// Run starts a command. It is not called again until that command's Wait has returned.
 	// A shell of DIALECT_RAW gets one call, with no command, and returns the program itself.
@@ -82,6 +81,18 @@ type Exit struct {
 	// Leftovers is set if a single command left processes running, and is closed when they are gone.
 	// Until then they may write output, and Interrupt and Kill reach them. CAPABILITY_PROCESS_TREE promises that none is missed.
 	Leftovers <-chan struct{}
+}
+
+// A ProcessShell is a Shell that is a process on the provider's machine.
+type ProcessShell interface {
+	// Pid is what its session reports, or 0 while there is no such process.
+	Pid() int
+}
+
+// A FencedShell is a Shell that has a temporary directory of its own, since a fence shuts out the usual one.
+type FencedShell interface {
+	// TempDir is where commands may name paths in spite of the fence, or empty.
+	TempDir() string
 }
 
 // An Inputter is a Process that takes input.

@@ -81,7 +81,7 @@ func (o *owner) examine(c *config, req *terminalv1.PrepareRequest) (*receiver, e
 
 func (s *session) tempDir() string {
 	if s != nil {
-		if shell, ok := s.shell.(interface{ TempDir() string }); ok && shell.TempDir() != "" {
+		if shell, ok := s.shell.(FencedShell); ok && shell.TempDir() != "" {
 			dir, _ := resolve(shell.TempDir())
 			return dir
 		}

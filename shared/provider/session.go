@@ -246,7 +246,7 @@ func (s *session) status() terminalv1.SessionStatus {
 
 func (s *session) describe() *terminalv1.Session {
 	described := &terminalv1.Session{Name: s.name, Serial: s.serial, CreatedAt: timestamppb.New(s.created)}
-	if process, ok := s.shell.(interface{ Pid() int }); ok {
+	if process, ok := s.shell.(ProcessShell); ok {
 		described.Pid = int64(process.Pid())
 	}
 	s.owner.mu.Lock()
