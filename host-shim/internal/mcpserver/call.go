@@ -28,6 +28,7 @@ func (s *server) callTool(ctx context.Context, call *mcp.CallToolRequest) (*mcp.
 		applyAnswer(request, call.Params.RequestState, answer)
 	}
 	for {
+		mark := s.notices.mark()
 		response, err := s.host.Call(ctx, request)
 		if err != nil {
 			return nil, err
@@ -35,7 +36,7 @@ func (s *server) callTool(ctx context.Context, call *mcp.CallToolRequest) (*mcp.
 		approval := response.GetApproval()
 		switch {
 		case approval == nil:
-			return s.result(ctx, response), nil
+			return s.result(ctx, response, mark), nil
 		case !canAsk(call.ClientCapabilities()):
 			return s.nobodyToAsk(ctx, "this MCP client cannot ask, since it lacks elicitation"), nil
 		case call.ProtocolVersion() >= firstStatelessRevision:
@@ -50,14 +51,14 @@ func (s *server) callTool(ctx context.Context, call *mcp.CallToolRequest) (*mcp.
 	}
 }
 
-func (s *server) result(ctx context.Context, response *toolsv1.CallResponse) *mcp.CallToolResult {
+func (s *server) result(ctx context.Context, response *toolsv1.CallResponse, mark uint64) *mcp.CallToolResult {
 	text, failed := response.GetResultJson(), response.GetErrorJson() != nil
 	if failed {
 		text = response.GetErrorJson()
 	}
 	// A client ignores the result of a call that it has cancelled.
 	if ctx.Err() == nil {
-		text = s.notices.addTo(text, response.GetCommand())
+		text = s.notices.addTo(text, response.GetCommand(), mark)
 	}
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}, IsError: failed}
 }
@@ -65,7 +66,7 @@ func (s *server) result(ctx context.Context, response *toolsv1.CallResponse) *mc
 func (s *server) nobodyToAsk(ctx context.Context, why string) *mcp.CallToolResult {
 	fault := &protocol.Error{Code: protocol.ApprovalRequired, Message: "this needs the user's approval, but " + why +
 		". Nothing has run. The user can allow the command with `bettershell approvals add`, or change approvalMode in BetterShell's settings"}
-	return s.result(ctx, &toolsv1.CallResponse{Outcome: &toolsv1.CallResponse_ErrorJson{ErrorJson: fault.JSON()}})
+	return s.result(ctx, &toolsv1.CallResponse{Outcome: &toolsv1.CallResponse_ErrorJson{ErrorJson: fault.JSON()}}, 0)
 }
 
 // canAsk reports whether the client shows forms. One that names no mode of elicitation has only forms.

@@ -20,6 +20,7 @@ const (
 type mailbox struct {
 	mu      sync.Mutex
 	pending []*toolsv1.Notice
+	latest  uint64
 	// told holds the uids of the latest background commands whose end a result has told.
 	told []string
 }
@@ -27,6 +28,7 @@ type mailbox struct {
 func (m *mailbox) put(notice *toolsv1.Notice) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.latest = max(m.latest, notice.GetNumber())
 	if command := notice.GetCommand(); command != nil {
 		if slices.Contains(m.told, command.GetUid()) {
 			return
@@ -36,16 +38,25 @@ func (m *mailbox) put(notice *toolsv1.Notice) {
 	m.pending = append(m.pending, notice)
 }
 
+// mark returns the number of the latest notice so far.
+func (m *mailbox) mark() uint64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.latest
+}
+
 // addTo returns a result with the pending notices added. The result is a JSON object that tells command's state, if any.
-func (m *mailbox) addTo(result []byte, command *terminalv1.Command) []byte {
+// That state is newer than the notices up to mark, which was taken before the call.
+func (m *mailbox) addTo(result []byte, command *terminalv1.Command, mark uint64) []byte {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if command.GetBackground() && !running(command) {
 		m.drop(command.GetUid())
 		m.told = append(m.told[max(0, len(m.told)-rememberedEnds):], command.GetUid())
-	} else if command.GetInput() != terminalv1.Input_INPUT_UNSPECIFIED {
+	} else if running(command) {
+		tellsPrompt := command.GetInput() != terminalv1.Input_INPUT_UNSPECIFIED
 		m.pending = slices.DeleteFunc(m.pending, func(n *toolsv1.Notice) bool {
-			return n.GetCommand().GetUid() == command.GetUid() && running(n.GetCommand())
+			return n.GetCommand().GetUid() == command.GetUid() && running(n.GetCommand()) && (tellsPrompt || n.GetNumber() <= mark)
 		})
 	}
 	fields, isObject := bytes.CutSuffix(bytes.TrimSpace(result), []byte("}"))

@@ -19,7 +19,7 @@ func waiting(uid string) *terminalv1.Command {
 }
 
 func notice(text string, command *terminalv1.Command) *toolsv1.Notice {
-	return &toolsv1.Notice{NoticeJson: fmt.Appendf(nil, "%q", text), Command: command}
+	return &toolsv1.Notice{Number: 1, NoticeJson: fmt.Appendf(nil, "%q", text), Command: command}
 }
 
 func TestMailbox(t *testing.T) {
@@ -39,7 +39,7 @@ func TestMailbox(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			const result = `{"status":"ok"}`
 			var m mailbox
-			m.addTo([]byte(result), c.earlier)
+			m.addTo([]byte(result), c.earlier, 0)
 			for _, n := range c.notices {
 				m.put(n)
 			}
@@ -47,13 +47,28 @@ func TestMailbox(t *testing.T) {
 			if c.want != "" {
 				want = `{"status":"ok","notices":[` + c.want + `]}`
 			}
-			if got := string(m.addTo([]byte(result), c.now)); got != want {
+			if got := string(m.addTo([]byte(result), c.now, 0)); got != want {
 				t.Errorf("got %s, want %s", got, want)
 			}
-			if got := string(m.addTo([]byte(result), nil)); got != result {
+			if got := string(m.addTo([]byte(result), nil, 0)); got != result {
 				t.Errorf("the next result is %s", got)
 			}
 		})
+	}
+}
+
+func TestMailboxDropsOnlyAPromptThatCameBeforeTheCall(t *testing.T) {
+	busy := waiting("a")
+	busy.Input = terminalv1.Input_INPUT_UNSPECIFIED
+	var answered, fresh mailbox
+	answered.put(notice("prompt", waiting("a")))
+	if got := string(answered.addTo([]byte("{}"), busy, answered.mark())); got != "{}" {
+		t.Errorf("after the prompt was answered, got %s", got)
+	}
+	mark := fresh.mark()
+	fresh.put(notice("prompt", waiting("a")))
+	if got := string(fresh.addTo([]byte("{}"), busy, mark)); got != `{"notices":["prompt"]}` {
+		t.Errorf("after a prompt during the call, got %s", got)
 	}
 }
 
@@ -64,7 +79,7 @@ func TestMailboxSpreadsABurstOverResults(t *testing.T) {
 		m.put(notice(strings.Repeat("x", 4096), ended(fmt.Sprint(i))))
 	}
 	for delivered := 0; delivered < burst; {
-		text := m.addTo([]byte("{}"), nil)
+		text := m.addTo([]byte("{}"), nil, 0)
 		var result struct{ Notices []string }
 		if err := json.Unmarshal(text, &result); err != nil || len(result.Notices) == 0 || len(text) > noticeBytes+8192 {
 			t.Fatalf("after %d notices, got %d more in %d bytes; error: %v", delivered, len(result.Notices), len(text), err)
