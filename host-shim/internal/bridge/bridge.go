@@ -8,23 +8,13 @@ import (
 	"io"
 	"sync"
 
-	"github.com/hashicorp/go-hclog"
-
 	"github.com/bettershell-go/bettershell/host-shim/internal/lines"
+	"github.com/bettershell-go/bettershell/host-shim/internal/live"
 	"github.com/bettershell-go/bettershell/shared/host"
 )
 
 // maxLine leaves room for a command of 1 MiB in which every byte is escaped.
 const maxLine = 16 << 20
-
-// Options are what the command line decides.
-type Options struct {
-	Logger hclog.Logger
-	// Host says what to launch. Its Settings are replaced by the client's.
-	Host host.Config
-	// ConfigFile, if set, lies beneath the client's settings.
-	ConfigFile string
-}
 
 type server struct {
 	out      *outbox
@@ -36,7 +26,8 @@ type server struct {
 }
 
 // Serve answers the requests on in until it ends, out fails or ctx is done. Then it ends all that was started.
-func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
+// A config file lies beneath the client's settings.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, options live.Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	ready := make(chan struct{})

@@ -67,7 +67,7 @@ func (s *server) answer(id json.RawMessage, result any, err error) {
 	switch {
 	case id == nil:
 		if err != nil {
-			s.plugins.options.Logger.Warn("a notification failed", "error", err)
+			s.plugins.options.Host.Logger.Warn("a notification failed", "error", err)
 		}
 	case err != nil:
 		s.out.send(response{Version: version, ID: id, Error: asRPCError(err)})

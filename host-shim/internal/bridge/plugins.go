@@ -14,7 +14,7 @@ import (
 
 // plugins launches the host at its first use, because some settings are read only then.
 type plugins struct {
-	options Options
+	options live.Options
 	started func(*host.Host)
 	current atomic.Pointer[running]
 
@@ -72,6 +72,9 @@ func (p *plugins) apply(ctx context.Context, own []byte) error {
 		return err
 	}
 	p.current.Store(&running{h, next})
+	if p.options.Launched != nil {
+		p.options.Launched()
+	}
 	p.started(h)
 	return nil
 }
@@ -80,7 +83,7 @@ func (p *plugins) apply(ctx context.Context, own []byte) error {
 func (p *plugins) load(own []byte) (settings.Settings, error) {
 	sources := settings.Sources{Environ: os.Environ(), File: p.options.ConfigFile, JSON: own}
 	if own == nil {
-		sources.File = live.Options{ConfigFile: sources.File}.File()
+		sources.File = p.options.File()
 	}
 	return settings.Load(sources)
 }

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -45,9 +43,7 @@ func mcpCommand(options *live.Options) *cobra.Command {
 		Long:  "Serves the four tools over MCP on stdin and stdout. Commands start in the current directory.",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return serveStdio(func(ctx context.Context, in io.Reader, out io.Writer) error {
-				return mcpserver.Serve(ctx, in, out, *options)
-			})
+			return serveStdio(*options, mcpserver.Serve)
 		},
 	}
 }
@@ -59,9 +55,7 @@ func bridgeCommand(options *live.Options) *cobra.Command {
 		Long:  "Serves line JSON-RPC on stdin and stdout. The DeepSeek Harness plugin starts it, and so can a host in any language.",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return serveStdio(func(ctx context.Context, in io.Reader, out io.Writer) error {
-				return bridge.Serve(ctx, in, out, bridge.Options{Logger: options.Host.Logger, Host: options.Host, ConfigFile: options.ConfigFile})
-			})
+			return serveStdio(*options, bridge.Serve)
 		},
 	}
 }

@@ -25,6 +25,8 @@ type Options struct {
 	Host host.Config
 	// Adjust, if set, changes the settings each time that they are loaded.
 	Adjust func(*settings.Settings)
+	// Launched, if set, is called once the plugins run.
+	Launched func()
 }
 
 // File returns the config file in use, or "" if there is none.
@@ -68,6 +70,9 @@ func Start(ctx context.Context, options Options) (*Host, error) {
 	options.Host.Settings = h.settings
 	if h.Host, err = host.Start(ctx, options.Host); err != nil {
 		return nil, err
+	}
+	if options.Launched != nil {
+		options.Launched()
 	}
 	return h, nil
 }
