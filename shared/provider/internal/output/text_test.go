@@ -147,3 +147,14 @@ func TestAPossibleSecretIsHeldBack(t *testing.T) {
 	write(l, "fish")
 	want(t, "the text", all(l), "swordfish [redacted:input]")
 }
+
+func TestFlushGivesWhatWasHeldBackAndTakesMore(t *testing.T) {
+	o := pipe
+	o.Secrets = map[string]string{"swordfish": "WORD"}
+	l := open(t, o, "a sword")
+	want(t, "the text", all(l), "a ")
+	l.Flush()
+	want(t, "the flushed text", all(l), "a sword")
+	write(l, ", a swordfish\n")
+	want(t, "the later text", all(l), "a sword, a [redacted:WORD]\n")
+}
