@@ -35,8 +35,13 @@ func needsWatch(command string) bool {
 // Unlike eval, sourcing keeps a command such as `set -o vi` from corrupting the shell's own input.
 // Naming descriptors 27 and 28 makes bash put them back afterwards, whatever the command does to them.
 func bashCommandLines(tag string, lastCode int, command string) []byte {
+	source := `\builtin . /dev/fd/27`
+	if strings.Contains(command, "ulimit") {
+		// With hardly a descriptor left, even the redirection fails.
+		source = `{ ` + source + `; { __bs_check_limit $?; } 2>/dev/null || \builtin exit; }`
+	}
 	lines := make([]byte, 0, 256+len(command))
-	lines = append(lines, "__bs_start '"+tag+"' "+strconv.Itoa(lastCode)+` && \:; \builtin . /dev/fd/27 0<&27 1>&27 2>&27 28>>/dev/fd/28 27<<<`...)
+	lines = append(lines, "__bs_start '"+tag+"' "+strconv.Itoa(lastCode)+` && \:; `+source+` 0<&27 1>&27 2>&27 28>>/dev/fd/28 27<<<`...)
 	return append(appendBashQuoted(lines, command), bashEndLine(tag)...)
 }
 

@@ -105,6 +105,22 @@ func TestNewShellTakesOverTheState(t *testing.T) {
 	})
 }
 
+func TestSessionOutlivesAnyDescriptorLimit(t *testing.T) {
+	eachBash(t, func(t *testing.T, settings string) {
+		r := newRig(t, settings)
+		for _, limit := range []string{"64", "32", "30", "29", "28", "27", "20"} {
+			r.want("kept="+limit+"; ulimit -n $kept; ulimit -n; (exit 3)", 3, limit+"\n")
+			r.want("echo $kept", 0, limit+"\n")
+		}
+		if got := r.run("ulimit -n 5").Command; !got.ShellRestarted {
+			t.Errorf("got %v; want a restart", got)
+		}
+		if got := r.run("set -x; ulimit -n 100; false"); got.Command.ShellRestarted || got.Command.GetExitCode() != 1 || strings.Contains(string(got.Output.Text), "__bs_") {
+			t.Errorf("got %v; want code 1 from the same shell, and no trace of ours", got)
+		}
+	})
+}
+
 func TestWatchForExecLeavesNoTrace(t *testing.T) {
 	eachBash(t, func(t *testing.T, settings string) {
 		r := newRig(t, settings)

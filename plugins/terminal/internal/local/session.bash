@@ -25,6 +25,9 @@ __bs_abort() {
   \builtin kill -INT $$
 } >/dev/null 2>&1
 
+# Under a low ulimit -n, bash could not put our descriptors back after the command. So it makes way for a new shell.
+__bs_check_limit() { __bs_code=$1; \builtin true 27>&1 28>&1 || \builtin exit "$1"; }
+
 # Before bash 4, declare -p shows attributes only of the names that it is given.
 __bs_variables() { \builtin declare -p; }
 ((BASH_VERSINFO[0] > 3)) || \builtin eval "__bs_variables() { \\builtin declare -p $(\builtin printf '"${!%s@}" ' {A..Z} {a..z} _); }"
@@ -84,7 +87,7 @@ __bs_unwatch() {
   __bs_retrap
 }
 
-\builtin readonly -f __bs_start __bs_end __bs_abort __bs_save __bs_chain __bs_failed __bs_exiting __bs_retrap __bs_watch __bs_before __bs_unwatch
+\builtin readonly -f __bs_start __bs_end __bs_abort __bs_check_limit __bs_save __bs_chain __bs_failed __bs_exiting __bs_retrap __bs_watch __bs_before __bs_unwatch
 
 # Under set -e, a failure ends the command instead of the shell.
 \builtin trap '{ case $SHELLOPTS:$BASH_SUBSHELL in *errexit*:0) __bs_abort $?;; esac; } 2>/dev/null' ERR
