@@ -62,8 +62,9 @@ func Test(
 	test := command("go", "test", "-vet=off", "-timeout=20m", "./...") // Lint runs vet.
 	if race != nil && *race {
 		// Under the detector, go-plugin's P-521 keys would cost each test a second. The tests' own builds inherit the variable.
+		// Only the arithmetic is exempt: a package with generic code would share unchecked copies of it, which show as races.
 		test.Args = append(test.Args, "-race")
-		test.with(goFlags("-gcflags=crypto/...=-race=false"))
+		test.with(goFlags("-gcflags=crypto/internal/fips140/nistec/fiat=-race=false"))
 	}
 	return errors.Join(test.Run(), dshScript("test"))
 }

@@ -173,5 +173,5 @@ func TestToolsVetThisRepository(t *testing.T) {
 	}
 	vet().WantOutput("")
 	shim.Run("s", "mkdir wrong; cat >wrong/wrong.go <<'EOF'\npackage wrong\n\nimport \"fmt\"\n\nvar _ = fmt.Sprintf(\"%d\", \"text\")\nEOF").WantOutput("")
-	vet().Want(with{"status": "failed", "exit_code": 1}).WantMatch("output", `(?m)^wrong/wrong.go:5:\d+: fmt.Sprintf format %d has arg "text" of wrong type string\n\z`)
+	vet().Want(with{"status": "failed", "exit_code": 1}).WantMatch("output", `(?m)(^|/)wrong/wrong.go:5:\d+: fmt.Sprintf format %d has arg "text" of wrong type string\n\z`)
 }
