@@ -24,8 +24,10 @@ func (c *client) shown(settled *string, suffix string) (text string, pushes int)
 func TestFollowTellsTheOwnerNothing(t *testing.T) {
 	t.Parallel()
 	c := start(t, shimtest.Options{})
-	target := c.launch("a", `printf 'one\nat 5%%'; read -r; printf '\rat 20%%'; read -r; printf '\rat 100%%\n'; read -r; until [ -e over ]; do sleep 0.02; done; exit 3`)
+	// Nothing is printed at first: the launch's result would hand it out, and such text is never redrawn.
+	target := c.launch("a", `read -r; printf 'one\nat 5%%'; read -r; printf '\rat 20%%'; read -r; printf '\rat 100%%\n'; read -r; until [ -e over ]; do sleep 0.02; done; exit 3`)
 	id := c.send("follow", object{"owner": "a", "target": target})
+	c.nudge("a", target)
 	settled := ""
 	for _, want := range []string{"one\nat 5%", "one\nat 20%", "one\nat 100%\n"} {
 		if got, _ := c.shown(&settled, want[4:]); got != want {

@@ -29,9 +29,9 @@ func TestJobsOutputBetweenCommandsIsKept(t *testing.T) {
 }
 
 func TestProcessSubstitutionIsWaitedFor(t *testing.T) {
-	r := newRig(t, "{}")
 	for range 20 {
-		got := r.run("exec > >(tee log) 2>&1; echo one; echo two")
+		// A new session each time, since a tee that outlasted its grace would print into the next command.
+		got := newRig(t, "{}").run("exec > >(tee log) 2>&1; echo one; echo two")
 		if text := string(got.Output.Text); text != "one\ntwo\n" && got.Command.FinishedAt.AsTime().Sub(got.Command.StartedAt.AsTime()) < leftoverGrace {
 			t.Fatalf("got %q, without the grace having run out", text)
 		}
