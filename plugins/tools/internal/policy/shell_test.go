@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"bytes"
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -33,12 +35,12 @@ func TestCoveredTextRunsNothingElse(t *testing.T) {
 			}
 			texts := coveredTexts(dialect, *samples)
 			texts = append(texts, "echo; mark") // to show that a run would be seen
-			script := "PATH=/nonexistent; mark() { echo $n >&3; }; exec 3>&1 >/dev/null 2>&1\n"
+			script := bytes.NewBufferString("PATH=/nonexistent; mark() { echo $n >&3; }; exec 3>&1 >/dev/null 2>&1\n")
 			for i, text := range texts {
-				script += "n=" + strconv.Itoa(i) + "; (eval '" + strings.ReplaceAll(text, "'", `'\''`) + "') </dev/null\n"
+				fmt.Fprintf(script, "n=%d; (eval '%s') </dev/null\n", i, strings.ReplaceAll(text, "'", `'\''`))
 			}
 			run := exec.CommandContext(t.Context(), shell)
-			run.Dir, run.Stdin, run.Env = t.TempDir(), strings.NewReader(script), []string{"HOME=/nonexistent"}
+			run.Dir, run.Stdin, run.Env = t.TempDir(), script, []string{"HOME=/nonexistent"}
 			out, err := run.Output()
 			ran := strings.Fields(string(out))
 			if err != nil || len(ran) == 0 || ran[len(ran)-1] != strconv.Itoa(len(texts)-1) {
@@ -56,10 +58,11 @@ func coveredTexts(dialect terminalv1.Dialect, n int) []string {
 	random, rules := rand.New(rand.NewPCG(1, 2)), newRules([]string{"echo"})
 	var texts []string
 	for len(texts) < n {
-		text := "echo "
-		for range 2 + random.IntN(8) {
-			text += fragments[random.IntN(len(fragments))]
+		parts := make([]string, 2+random.IntN(8))
+		for i := range parts {
+			parts[i] = fragments[random.IntN(len(fragments))]
 		}
+		text := "echo " + strings.Join(parts, "")
 		// Most texts that merely pass mark as an argument teach nothing.
 		tricky := strings.Contains(text, "mark\n") || strings.Contains(text, ";mark") || strings.Contains(text, "mark)") || strings.Contains(text, "mark`")
 		if tricky && rules.Miss(Parse(text, dialect), nil) == "" {
