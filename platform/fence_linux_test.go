@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/creack/pty"
@@ -59,6 +60,9 @@ func (y *yard) needs(program string) {
 // write makes an executable file below the root, and returns its path.
 func (y *yard) write(name, content string) string {
 	y.t.Helper()
+	// A child forked meanwhile would hold the file open for writing, and running it would give "text file busy".
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	path := filepath.Join(y.root, name)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755)); err != nil {
 		y.t.Fatal(err)

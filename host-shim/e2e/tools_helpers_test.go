@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/bettershell-go/bettershell/host-shim/internal/shimtest"
@@ -88,6 +89,9 @@ func unlatch(t *testing.T, place *shimtest.Place) {
 
 func writeFile(t *testing.T, dir, name, content string) {
 	t.Helper()
+	// A child forked meanwhile would hold the file open for writing, and running it would give "text file busy".
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o755); err != nil {
 		t.Fatal(err)
 	}
