@@ -15,7 +15,7 @@ test('the installed package has no script, no dependency and nothing for develop
   has(manifest, { os: [process.platform], cpu: [process.arch] });
   assert.deepEqual(Object.keys(manifest).filter((key) => /scripts|dependencies/i.test(key)), []);
   assert.deepEqual(readdirSync(plugin).sort(), ['LICENSE', 'bin', 'cordis.patch.yml', 'package.json', 'src']);
-  assert.deepEqual(readdirSync(join(plugin, 'bin')).sort(), ['bettershell', 'bettershell-terminal', 'bettershell-tools']);
+  assert.deepEqual(readdirSync(join(plugin, 'bin')).sort(), ['THIRD-PARTY-LICENSES', 'bettershell', 'bettershell-terminal', 'bettershell-tools']);
 });
 
 test('the official TypeScript MCP client lists and calls all four tools', async (t) => {

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/bettershell-go/bettershell/shared/protocol"
@@ -20,6 +21,14 @@ import (
 type target struct{ os, arch string }
 
 func (t target) String() string { return t.os + "-" + t.arch }
+
+// goCommand runs go for this platform.
+func (t target) goCommand(args, packages []string) *exec.Cmd {
+	cmd := exec.Command("go", slices.Concat(args, packages)...)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+t.os, "GOARCH="+t.arch)
+	cmd.Stderr = os.Stderr
+	return cmd
+}
 
 var targets = []target{
 	{"linux", "amd64"}, {"linux", "arm64"},
@@ -91,13 +100,11 @@ func releaseArchive(t target) (file, error) {
 	return packed, publish(packed)
 }
 
-// build keeps the programs in .cache/, where go build links only those that changed.
+// build returns the programs, and the licences that go with them. It keeps the programs in .cache/,
+// where go build links only those that changed.
 func build(t target, packages ...string) ([]file, error) {
 	dir := filepath.Join(".cache", "release", t.String())
-	cmd := exec.Command("go", append([]string{"build", "-trimpath", "-ldflags=-s -w", "-o", dir + "/"}, packages...)...)
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+t.os, "GOARCH="+t.arch)
-	cmd.Stderr = os.Stderr
-	if err := cmd.Run(); err != nil {
+	if err := t.goCommand([]string{"build", "-trimpath", "-ldflags=-s -w", "-o", dir + "/"}, packages).Run(); err != nil {
 		return nil, fmt.Errorf("go build: %w", err)
 	}
 
@@ -113,7 +120,8 @@ func build(t target, packages ...string) ([]file, error) {
 		}
 		programs = append(programs, file{name: name, data: data, executable: true})
 	}
-	return programs, nil
+	licenses, err := thirdPartyLicenses(t, packages...)
+	return append(programs, licenses), err
 }
 
 func publish(f file) error {
