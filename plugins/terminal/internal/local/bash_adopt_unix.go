@@ -4,6 +4,7 @@ package local
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,7 +57,7 @@ func (c *bashCommand) adopt() provider.Exit {
 	return exit
 }
 
-// takeOver types the one line that gives a bash a new control pipe. That fails in a sandbox with its own /tmp.
+// takeOver types the one line that gives a bash a new control pipe and state file. That fails in a sandbox with its own /tmp.
 func (s *bashShell) takeOver(old *bashProcess) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), adoptPatience)
 	defer cancel()
@@ -65,6 +66,11 @@ func (s *bashShell) takeOver(old *bashProcess) bool {
 		return false
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
+	state, err := os.CreateTemp(dir, "state")
+	if err != nil {
+		return false
+	}
+	s.moveState(state)
 	path := filepath.Join(dir, "control")
 	control, opened, err := platform.InputFIFO(path, bashStartup+bashEndLine(s.markers.begin(nil)))
 	if err != nil {
@@ -72,11 +78,24 @@ func (s *bashShell) takeOver(old *bashProcess) bool {
 	}
 	defer opened()
 	bash := &bashProcess{child: old.child, self: old.self, args: old.self.Args(), control: control}
-	_, err = s.terminal.Type(ctx, []byte(` \builtin set +o emacs +o vi; exec 1>&0 0<`+bashQuoted(path)+" || exit\r"))
+	line := fmt.Sprintf(` \builtin set +o emacs +o vi; exec 1>&0 0<%s %d>>%s || exit`, bashQuoted(path), bashStateFD, bashQuoted(state.Name()))
+	_, err = s.terminal.Type(ctx, []byte(line+"\r"))
 	if err != nil || s.awaitEnd(ctx, bash) != nil {
 		_ = control.Close()
 		return false
 	}
 	s.install(bash)
 	return true
+}
+
+// moveState has states saved in another file from now on.
+func (s *bashShell) moveState(file *os.File) {
+	s.state.take()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	closeFile(s.state.file)
+	s.state.file = file
+	if s.isClosed() { // Close ran meanwhile, and could not know of this one.
+		closeFile(file)
+	}
 }

@@ -12,8 +12,9 @@ import (
 //go:embed session.bash
 var bashStartup string
 
-// Descriptors that session.bash relies on. They are high enough to stay clear of scripts, and low enough for ulimit -n 64.
-const bashStateFD = 28
+// bashStateFD is where session.bash expects the file of saved states.
+// Its descriptors are high enough to stay clear of scripts, and low enough for ulimit -n 64.
+const bashStateFD = 30
 
 const (
 	bashSaveLine    = "__bs_save\n"
@@ -33,7 +34,8 @@ func needsWatch(command string) bool {
 
 // bashCommandLines runs a command as a sourced here-string, with the terminal as its stdin, stdout and stderr.
 // Unlike eval, sourcing keeps a command such as `set -o vi` from corrupting the shell's own input.
-// Naming descriptors 27 and 28 makes bash put them back afterwards, whatever the command does to them.
+// Naming descriptors 28 and 29 makes bash put them back afterwards, whatever the command does to them.
+// It keeps the originals above the descriptor that is copied. Any other redirection of an open one would take 10 from the command.
 func bashCommandLines(tag string, lastCode int, command string) []byte {
 	source := `\builtin . /dev/fd/27`
 	if strings.Contains(command, "ulimit") {
@@ -41,7 +43,7 @@ func bashCommandLines(tag string, lastCode int, command string) []byte {
 		source = `{ ` + source + `; { __bs_check_limit $?; } 2>/dev/null || \builtin exit; }`
 	}
 	lines := make([]byte, 0, 256+len(command))
-	lines = append(lines, "__bs_start '"+tag+"' "+strconv.Itoa(lastCode)+` && \:; `+source+` 0<&27 1>&27 2>&27 28>>/dev/fd/28 27<<<`...)
+	lines = append(lines, "__bs_start '"+tag+"' "+strconv.Itoa(lastCode)+` && \:; `+source+` 0<&29 1>&29 2>&29 29>&28 28>&29 27<<<`...)
 	return append(appendBashQuoted(lines, command), bashEndLine(tag)...)
 }
 

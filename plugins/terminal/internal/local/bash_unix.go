@@ -24,7 +24,7 @@ type bashShell struct {
 	terminal *platform.Terminal
 	markers  *markerFilter
 
-	// These belong to whoever is opening the shell, or running its command.
+	// These belong to whoever is opening the shell, or running its command. Replacing the state's file also takes mu.
 	state    bashState
 	lastCode int
 	hasJobs  bool
@@ -219,8 +219,10 @@ func (s *bashShell) Close() {
 	s.close()
 	s.terminal.Drain()
 	s.terminal.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	closeFile(s.state.file)
-	if bash := s.current(); bash != nil {
-		_ = bash.control.Close()
+	if s.bash != nil {
+		_ = s.bash.control.Close()
 	}
 }

@@ -3,6 +3,7 @@
 package local
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -16,7 +17,7 @@ import (
 // Each of these breaks some usual way of driving a shell. None may hang the session, end it, or show in the next command.
 func TestSessionSurvives(t *testing.T) {
 	mischief := []string{
-		"exec >file 2>&1", "exec </dev/null", "exec 3>&- 200>f", "exec 27>f 28>g", "exec 27>&- 28>&-",
+		"exec >file 2>&1", "exec </dev/null", "exec 3>&- 200>f", "exec 27>f 28>g 29>h 30>i", "exec 27>&- 28>&- 29>&-",
 		"unset PROMPT_COMMAND PS1 PS2; PS0=x", "PROMPT_COMMAND=(false 'echo hook')", "PATH=", "IFS=1",
 		"printf() { :; }; eval() { :; }; exec() { :; }; set() { :; }; declare() { :; }", "alias .=false printf=false builtin=false",
 		"set -u", "set -a", "set -C", "set -f", "set -o posix", "set -o vi", `eval "$(set +o)"`, "set -H", "set -T", "shopt -s extglob nullglob",
@@ -105,10 +106,33 @@ func TestNewShellTakesOverTheState(t *testing.T) {
 	})
 }
 
+func TestLowDescriptorsAreTheUsers(t *testing.T) {
+	eachBash(t, func(t *testing.T, settings string) {
+		r := newRig(t, settings)
+		for fd := 3; fd < 27; fd++ {
+			r.want(fmt.Sprintf("exec %d>f; echo one >&%[1]d", fd), 0, "")
+			r.want(fmt.Sprintf("echo two >&%d; exec %[1]d>&-; cat f", fd), 0, "one\ntwo\n")
+		}
+	})
+}
+
+func TestProgramsInheritOnlyTheCommandsDescriptor(t *testing.T) {
+	const inherited = `"$BASH" -c 'for fd in {3..63}; do ! test -e /dev/fd/$fd || echo $fd; done'`
+	eachBash(t, func(t *testing.T, settings string) {
+		r := newRig(t, settings)
+		r.want(inherited, 0, "27\n")
+		r.want(inherited, 0, "27\n")
+		r.run(`exec "$BASH" --norc`)
+		r.want(inherited, 0, "27\n")
+		r.want("kept=1; exit 3", 3, "")
+		r.want("echo $kept; "+inherited, 0, "1\n27\n")
+	})
+}
+
 func TestSessionOutlivesAnyDescriptorLimit(t *testing.T) {
 	eachBash(t, func(t *testing.T, settings string) {
 		r := newRig(t, settings)
-		for _, limit := range []string{"64", "32", "30", "29", "28", "27", "20"} {
+		for _, limit := range []string{"64", "34", "32", "30", "29", "28", "27", "20"} {
 			r.want("kept="+limit+"; ulimit -n $kept; ulimit -n; (exit 3)", 3, limit+"\n")
 			r.want("echo $kept", 0, limit+"\n")
 		}

@@ -1,17 +1,23 @@
-exec 27>&1 >/dev/null 2>&1; \builtin set +H +o history +o emacs +o vi -E
+exec 27>&- 28>&- 29>&1 31>&- >/dev/null 2>&1; \builtin set +H +o history +o emacs +o vi -E
 # What a session's bash reads first. Its stdin is a private pipe, so nothing typed on the terminal can run as a command.
-# The line above moves the terminal to descriptor 27, so that prompts and traces of this code go nowhere.
-# Descriptor 28 is the file of saved states. All of this stays within what bash 3.2 has.
+# The line above moves the terminal to descriptor 29, so that prompts and traces of this code go nowhere.
+# All of this stays within what bash 3.2 has.
+
+# The file of saved states moves from 30 to 28, where programs do not inherit it. That holds only for
+# a copy of one of bash's own descriptors, such as 31, in which it keeps 30 while that is redirected.
+{ exec 28>&31; } 30>&29 || exec 28>&30
+exec 30>&-
+
 \builtin shopt -s execfail
 \builtin history -c
 \builtin unset PROMPT_COMMAND PS0 TMOUT MAILCHECK
 
 # The start marker. It returns the last command's code, so that $? carries over.
-__bs_start() { \builtin printf '\033]7770;%s;S\000' "$1" >&27; \builtin return "$2"; }
+__bs_start() { \builtin printf '\033]7770;%s;S\000' "$1" >&29; \builtin return "$2"; }
 
 # The end marker. It is simply the next line of input, so it also runs after Ctrl-C or a syntax error.
 __bs_end() {
-  \builtin printf '\033]7770;%s;E;%s;%s\000' "$1" "${__bs_code:-$?}" "${PWD-}" >&27
+  \builtin printf '\033]7770;%s;E;%s;%s\000' "$1" "${__bs_code:-$?}" "${PWD-}" >&29
   \builtin set +e
   \builtin unset __bs_code TMOUT
 }
@@ -26,7 +32,7 @@ __bs_abort() {
 } >/dev/null 2>&1
 
 # Under a low ulimit -n, bash could not put our descriptors back after the command. So it makes way for a new shell.
-__bs_check_limit() { __bs_code=$1; \builtin true 27>&1 28>&1 || \builtin exit "$1"; }
+__bs_check_limit() { __bs_code=$1; \builtin true 29>&1 || \builtin exit "$1"; }
 
 # Before bash 4, declare -p shows attributes only of the names that it is given.
 __bs_variables() { \builtin declare -p; }
