@@ -91,13 +91,14 @@ func scale(b *bench) ([]row, error) {
 	return rows, nil
 }
 
+// scaleBytes uses a pipe, since the speed of a PTY, even a bare one, swings by a factor of two.
 func scaleBytes(b *bench) ([]row, error) {
 	a, err := b.withLog("")
 	if err != nil {
 		return nil, err
 	}
-	t, err := medians(3, a.pouring("main", catLog(1), logSize), a.pouring("main", catLog(10), 10*logSize))
-	return []row{{"Each of 500 MB through a session", ms(t[1]).per(500), ms(t[0]).per(50), "of 50", linear}}, err
+	t, err := medians(3, a.pouring("", catLog(4), 4*logSize), a.pouring("", catLog(40), 40*logSize))
+	return []row{{"Each of 2,000 MB through a single command", ms(t[1]).per(2000), ms(t[0]).per(200), "of 200", linear}}, err
 }
 
 func scaleCommands(b *bench) ([]row, error) {
