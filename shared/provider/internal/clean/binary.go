@@ -3,6 +3,7 @@ package clean
 import (
 	"bytes"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/bettershell-go/bettershell/shared/provider/internal/escape"
 )
@@ -12,6 +13,9 @@ import (
 const (
 	junkWeight  = 3
 	binaryScore = 192
+	// Text in a legacy encoding is nearly all junk, but has lines and no control characters.
+	// Without those, a line end clears the score, and a line may reach this much.
+	legacyScore = 6000
 )
 
 var replacement = []byte("\uFFFD")
@@ -23,6 +27,7 @@ type binaryRun struct {
 	start, y int   // where it began
 	size     int64 // its bytes, up to the last junk
 	since    int   // the bytes after that
+	controls bool  // it holds a control character
 	binary   bool
 	after    []byte // if binary, the text after the last junk
 }
@@ -33,6 +38,9 @@ func (b *Buffer) weighText(p []byte) []byte {
 	n := escape.NextStart(p, min(len(p), run.score))
 	run.score, run.since = max(0, run.score-n), run.since+n
 	if !run.binary {
+		if !run.controls && bytes.IndexByte(p[:n], '\n') >= 0 {
+			run.score = 0
+		}
 		return p
 	}
 	run.after = append(run.after, p[:n]...)
@@ -55,9 +63,10 @@ func (b *Buffer) weighSequence(s *escape.Sequence) bool {
 	}
 	run.size += int64(run.since + s.Len)
 	run.since, run.after = 0, run.after[:0]
+	run.controls = run.controls || s.Final < utf8.RuneSelf
 	for i := 0; i < s.Len && !run.binary; i++ {
 		b.write(replacement)
-		if run.score += junkWeight; run.score >= binaryScore {
+		if run.score += junkWeight; run.controls && run.score >= binaryScore || run.score >= legacyScore {
 			b.raiseFloor()
 			run.binary, run.start = true, escape.NextStart(b.text, min(max(run.start, b.floor), len(b.text)))
 		}

@@ -104,6 +104,18 @@ func (b *Buffer) newPage() {
 	b.anchored, b.appending = true, false
 }
 
+// AddPage adds the text of another screen, on lines of its own.
+func (b *Buffer) AddPage(text []byte) {
+	if text = bytes.TrimLeft(text, "\n"); len(text) > 0 {
+		b.Sync()
+		b.binary, b.bottom = binaryRun{}, 0
+		b.place(0, 0)
+		b.newPage()
+		b.write(text)
+		b.write(newline)
+	}
+}
+
 func (b *Buffer) endLine() {
 	if len(b.text) > 0 && b.text[len(b.text)-1] != '\n' {
 		b.text = append(b.text, '\n')

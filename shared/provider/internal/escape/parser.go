@@ -105,7 +105,8 @@ func (p *Parser) text(data []byte) []byte {
 		p.state, p.held = inCharacter, append(p.held[:0], data...)
 		return nil
 	default:
-		for p.seq.Len < len(data) && data[p.seq.Len] == 0 {
+		p.seq.Final = b
+		for b == 0 && p.seq.Len < len(data) && data[p.seq.Len] == 0 {
 			p.seq.Len++
 		}
 		p.emit(Junk)
@@ -151,7 +152,7 @@ func (p *Parser) step(b byte) bool {
 
 func (p *Parser) stepCharacter(b byte) bool {
 	if utf8.RuneStart(b) {
-		p.seq.Len = len(p.held)
+		p.seq.Len, p.seq.Final = len(p.held), p.held[0]
 		p.emit(Junk)
 		return false
 	}

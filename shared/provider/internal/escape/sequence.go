@@ -23,7 +23,7 @@ type Kind uint8
 // The kinds of sequence.
 const (
 	Ignored Kind = iota // has no effect on text: a bell, a title, a malformed sequence
-	Junk                // Len bytes that are not text
+	Junk                // Len bytes that are not text, of which Final is the first
 	Control             // the control character Final
 	Esc                 // ESC Intermediate Final
 	CSI                 // ESC [ Prefix parameters Intermediate Final

@@ -106,6 +106,7 @@ func (l *Log) End() {
 	if l.terminal == nil {
 		return
 	}
+	l.flush()
 	l.endText()
 	if l.screen != nil {
 		l.screen.Finish()
@@ -117,16 +118,23 @@ func (l *Log) Flush() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.terminal != nil {
-		l.terminal.parser.Flush()
-		l.terminal.masker.Flush()
+		l.flush()
 		l.live.Sync()
 		l.account()
 	}
 }
 
-func (l *Log) endText() {
+func (l *Log) flush() {
 	l.terminal.parser.Flush()
 	l.terminal.masker.Flush()
+	// A program that crashes on the alternate screen leaves its last words there, as does the rest of its command.
+	if l.modes.AltScreen {
+		l.modes.AltScreen = false
+		l.live.AddPage(l.screen.Display().Text)
+	}
+}
+
+func (l *Log) endText() {
 	l.live.Close()
 	l.terminal, l.live = nil, nil
 	l.account()
