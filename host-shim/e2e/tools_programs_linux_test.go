@@ -49,6 +49,18 @@ func TestToolsVi(t *testing.T) {
 	shim.Run("s", "cat notes").WantOutput("old\nnew 水!\nlast\n")
 }
 
+func TestToolsVimAnswersAfterItsWaitForEsc(t *testing.T) {
+	_, s, _ := startProgram(t, "vim", "vim -N -u NONE --cmd 'set ttimeout ttimeoutlen=40' notes")
+	s.write(with{"text": "ihello\x1b"}).WantMatch("screen", `\Ahello\n`)
+}
+
+func TestToolsKeepTheLastScreenOfACrash(t *testing.T) {
+	shim := startWithSession(t, shimtest.Options{})
+	const crash = `echo before; printf '\e[?1049h\e[2J\e[Hworking\n'; echo boom >&2; false; echo "rc $?"`
+	shim.Run("s", crash).WantOutput("before\nworking\nboom\nrc 1\n")
+	shim.Run("s", "echo next").WantOutput("next\n")
+}
+
 func TestToolsLess(t *testing.T) {
 	_, s, started := startProgram(t, "less", "seq -f 'row %g' 500 >rows; less rows")
 	started.WantMatch("screen", `\Arow 1\n`)

@@ -14,6 +14,8 @@ const (
 	maxProbeGap = 250 * time.Millisecond
 	// pollerQuiet is how long a program that merely polls its terminal must be silent to count as waiting.
 	pollerQuiet = 15 * time.Millisecond
+	// escapeQuiet replaces that after a typed Esc. A program waits to see whether it starts a key, vim for 100 ms, and only then draws.
+	escapeQuiet = 150 * time.Millisecond
 )
 
 // An inputState is whether a command awaits input. The kernel gives no event for that, so it is probed while the command is quiet.
@@ -94,7 +96,7 @@ func (c *command) recordSample(sample terminalv1.Input, quiet time.Duration) boo
 		return false
 	}
 	guessed := !c.owner.server.config.Load().can(terminalv1.Capability_CAPABILITY_INPUT_WAIT)
-	if guessed || sample == terminalv1.Input_INPUT_LIKELY && quiet < pollerQuiet {
+	if guessed || sample == terminalv1.Input_INPUT_LIKELY && (quiet < pollerQuiet || c.typed.escape && quiet < escapeQuiet) {
 		return true
 	}
 	if sample == noInput {

@@ -33,10 +33,13 @@ type typedState struct {
 	// line and secret are what came since the last line end, outside a secret prompt and at one.
 	line, secret []byte
 	closed       bool
+	// escape means that the last byte was Esc.
+	escape bool
 }
 
 func (t *typedState) add(data []byte, secret bool) {
 	t.writes++
+	t.escape = bytes.HasSuffix(data, []byte("\x1b"))
 	if end := bytes.LastIndexAny(data, "\r\n\x03"); end >= 0 {
 		t.line, t.secret, data = nil, nil, data[end+1:]
 	}
