@@ -67,7 +67,7 @@ func (s *bashState) replay(env []string) []string {
 		}
 	}
 	return []string{
-		unset.String() + `\builtin cd -- ` + bashQuoted(dir) + "\n\\builtin export PWD\n" + shopts.String() + processVariable.ReplaceAllString(variables, ""),
+		unset.String() + `\builtin cd -- ` + bashQuoted(dir) + " || \\builtin cd .\n\\builtin export PWD\n" + shopts.String() + processVariable.ReplaceAllString(variables, ""),
 		functions,
 		aliases,
 		options.String(),

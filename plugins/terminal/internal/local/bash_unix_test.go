@@ -171,6 +171,28 @@ func TestUsersErrTrapRunsBesideOurs(t *testing.T) {
 	})
 }
 
+func TestErrexitRunsTheCommandsOwnExitTrap(t *testing.T) {
+	eachBash(t, func(t *testing.T, settings string) {
+		r := newRig(t, settings)
+		r.want(`set -e; v=1; trap 'echo "clean $?"' EXIT; f() { (exit 4); }; f; echo on`, 4, "clean 4\n")
+		r.want(`echo $v; false; exit 2`, 2, "1\n")
+
+		pid := string(r.run(`trap 'echo earlier' EXIT; echo $$`).Output.Text)
+		r.want(`set -e; false`, 1, "")
+		r.want(`set -e; trap 'echo withdrawn' EXIT; trap - EXIT; false`, 1, "")
+		r.want("echo $$", 0, pid)
+	})
+}
+
+func TestNewShellTellsOfALostDirectory(t *testing.T) {
+	eachBash(t, func(t *testing.T, settings string) {
+		r := newRig(t, settings)
+		r.want("mkdir gone; cd gone", 0, "")
+		moved := r.run("rmdir ../gone; exit 1").Command.NewCwd
+		r.want(`test -d "$PWD" && echo "$PWD"`, 0, moved+"\n")
+	})
+}
+
 func TestLatestOfManyStatesIsTakenOver(t *testing.T) {
 	r := newRig(t, "{}")
 	r.want("printf -v big %030000d 0; n=0", 0, "")

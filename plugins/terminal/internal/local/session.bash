@@ -31,6 +31,10 @@ __bs_abort() {
   \builtin kill -INT $$
 } >/dev/null 2>&1
 
+# Under set -e, a failure ends the command instead of the shell. But a command that set an EXIT trap
+# counts on it to clean up now, and not at some later command's exit.
+__bs_errexit() { [[ ${__bs_cleanup-} ]] || __bs_abort "$1"; }
+
 # Under a low ulimit -n, bash could not put our descriptors back after the command. So it makes way for a new shell.
 __bs_check_limit() { __bs_code=$1; \builtin true 29>&1 || \builtin exit "$1"; }
 
@@ -63,7 +67,7 @@ __bs_exiting() { __bs_save; \builtin return "$1"; }
 __bs_retrap() {
   \builtin unset __bs_trapped
   __bs_chain '{ __bs_exiting $? && \:; } 2>/dev/null; ' EXIT ''
-  __bs_chain '{ __bs_failed $? && \:; } 2>/dev/null; ' ERR $'\n''{ case $SHELLOPTS:$BASH_SUBSHELL in *errexit*:0) __bs_abort "$__bs_status";; esac; } 2>/dev/null'
+  __bs_chain '{ __bs_failed $? && \:; } 2>/dev/null; ' ERR $'\n''{ case $SHELLOPTS:$BASH_SUBSHELL in *errexit*:0) __bs_errexit "$__bs_status";; esac; } 2>/dev/null'
 }
 
 # Comes before a command that looks set to call exec, for which no trap runs, or to replace our traps.
@@ -77,6 +81,8 @@ __bs_watch() {
 __bs_before() {
   [[ -z ${__bs_trapped-} ]] || __bs_retrap
   case $1 in
+    "trap - "*EXIT* | "trap - 0"*) __bs_trapped=y __bs_cleanup= ;;
+    "trap "*" EXIT"* | "trap "*" exit" | "trap "*" 0" | "trap "*" 0 "[0-9]*) __bs_trapped=y __bs_cleanup=y ;;
     "trap "*) __bs_trapped=y ;;
     # The new shell would run unread input as commands.
     "exec "*[bB][aA][sS][hH]*) while \builtin read -r -t 0.001 -n 1 __bs_unread; do \:; done; __bs_save ;;
@@ -88,15 +94,14 @@ __bs_unwatch() {
   if [[ ${__bs_watching-} ]]; then
     \builtin trap - DEBUG
     \builtin set +T
-    \builtin unset __bs_watching
+    \builtin unset __bs_watching __bs_cleanup
   fi
   __bs_retrap
 }
 
-\builtin readonly -f __bs_start __bs_end __bs_abort __bs_check_limit __bs_save __bs_chain __bs_failed __bs_exiting __bs_retrap __bs_watch __bs_before __bs_unwatch
+\builtin readonly -f __bs_start __bs_end __bs_abort __bs_errexit __bs_check_limit __bs_save __bs_chain __bs_failed __bs_exiting __bs_retrap __bs_watch __bs_before __bs_unwatch
 
-# Under set -e, a failure ends the command instead of the shell.
-\builtin trap '{ case $SHELLOPTS:$BASH_SUBSHELL in *errexit*:0) __bs_abort $?;; esac; } 2>/dev/null' ERR
+\builtin trap '{ case $SHELLOPTS:$BASH_SUBSHELL in *errexit*:0) __bs_errexit $?;; esac; } 2>/dev/null' ERR
 # Ends a command that ignores SIGINT. Aborting while bash waits for input would crash it, hence the guard.
 \builtin trap '{ case ${BASH_SOURCE[*]-} in */dev/fd/27) __bs_abort 130;; esac; } 2>/dev/null' URG
 \builtin trap '{ __bs_save || \:; } 2>/dev/null' EXIT
