@@ -3,6 +3,7 @@ package e2e
 import (
 	"regexp"
 	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -18,6 +19,8 @@ func TestPortsPowerShell(t *testing.T) {
 			{"$LASTEXITCODE; $LASTEXITCODE -eq 11", 0, `^11\nTrue\n$`},
 			{"Get-Item no-such-file", 1, `no-such-file`},
 			{"probe exit 5; Get-Item no-such-file", 1, `no-such-file`},
+			{"probe exit 5; Write-Error boom", 1, `boom`},
+			{"Write-Error boom; probe exit 5", 5, `boom`},
 			{"Get-Item no-such-file; probe exit 5", 5, `no-such-file`},
 			{"probe exit 5; throw 'up'; 'no'", 1, `up`},
 			{"Get-Item no-such-file -ErrorAction Ignore", 1, `^$`},
@@ -74,6 +77,9 @@ func TestPortsPowerShellSingle(t *testing.T) {
 		r.single("[pscustomobject]@{ Name = 'row' }; probe exit 7").Want(fields{"exit_code": 7}).WantMatch("output", `Name\n----\nrow\n`)
 		r.single("probe exit 11; 'fine' # and a comment").WantOutput("fine\n")
 		r.single("probe exit 11; Get-Item no-such-file").Want(fields{"exit_code": 1})
+		if got := r.single("Write-Error boom").Want(fields{"exit_code": 1}).Text("output"); strings.Contains(got, "scriptblock") || !strings.Contains(got, "boom") {
+			t.Errorf("got %q, want the error and none of the wrapper", got)
+		}
 		r.single("exit 6").Want(fields{"exit_code": 6})
 		r.single("probe exit 5; throw 'up'").Want(fields{"exit_code": 1}).WantMatch("output", "up")
 		r.single("if ($true) {").Want(fields{"exit_code": 1}).WantMatch("output", "Missing closing")

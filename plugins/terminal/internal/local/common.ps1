@@ -51,6 +51,8 @@ function __bs_code($succeeded, $aborted) {
     if ($record.FullyQualifiedErrorId -match '^NativeCommandError|^ProgramExited') { return $code }
     if ($aborted) { return 1 }
     $at, $last = $record.InvocationInfo, $__bs.Last
+    # The record of Write-Error points to its caller, not to itself.
+    if ($last -and $last.Text -match '^Write-Error\s') { return 1 }
     if (-not $at -or -not $last -or $at.ScriptLineNumber -gt $last.StartLineNumber) { return 1 }
     if ($at.ScriptLineNumber -eq $last.StartLineNumber -and $at.OffsetInLine -ge $last.StartColumnNumber) { return 1 }
   }
