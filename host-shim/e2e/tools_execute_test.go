@@ -126,6 +126,16 @@ func TestToolsShellsHaveTheHostsPathAndNoBanner(t *testing.T) {
 	}
 }
 
+func TestToolsLeaveGitItsVariables(t *testing.T) {
+	shim := startWithSession(t, shimtest.Options{Env: []string{"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=user.name", "GIT_CONFIG_KEY_X=hidden"}})
+	shim.Run("s", `echo "$GIT_CONFIG_COUNT $GIT_CONFIG_KEY_0 ${GIT_CONFIG_KEY_X-withheld}"`).WantOutput("1 user.name withheld\n")
+}
+
+func TestToolsTellWhereStartupLeftTheShell(t *testing.T) {
+	shim := startWithSession(t, shimtest.Options{Settings: with{"profiles": with{"bash": with{"startup": "cd /usr"}}}})
+	shim.Call("shell_session", with{"operation": "create", "session_name": "moved"}).Want(with{"cwd": "/usr"})
+}
+
 func TestToolsSingleCommandCannotReachTheHostsTerminal(t *testing.T) {
 	master, terminal, err := pty.Open()
 	if err != nil {

@@ -89,6 +89,12 @@ type ProcessShell interface {
 	Pid() int
 }
 
+// A MovedShell is a Shell that may begin elsewhere than in Launch.Dir, since its profile's startup can change the directory.
+type MovedShell interface {
+	// Dir is its directory, or empty if that is unknown. It is called once, before any Run.
+	Dir() string
+}
+
 // A FencedShell is a Shell that has a temporary directory of its own, since a fence shuts out the usual one.
 type FencedShell interface {
 	// TempDir is where commands may name paths in spite of the fence, or empty.

@@ -18,8 +18,10 @@ const (
 )
 
 var (
-	envName     = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
-	secretWords = []string{"KEY", "PASSWORD", "SECRET", "TOKEN"}
+	envName    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
+	secretName = regexp.MustCompile(`(?i)KEY|PASSWORD|SECRET|TOKEN`)
+	// This holds the name of a setting, and git fails if GIT_CONFIG_COUNT comes without it.
+	gitConfigKey = regexp.MustCompile(`^GIT_CONFIG_KEY_\d+$`)
 	// go-plugin's own variables would make a go-plugin host that a command runs misbehave.
 	// The rest describe the host's terminal and shell, not ours, or name an rc file.
 	notInherited = []string{
@@ -62,7 +64,7 @@ func inherit(entries, passEnv []string) (e environment, withheld []string) {
 		passed := slices.ContainsFunc(passEnv, func(listed string) bool { return envKey(listed) == envKey(name) })
 		switch {
 		case name == "" || slices.Contains(notInherited, name):
-		case !passed && slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(strings.ToUpper(name), word) }):
+		case !passed && secretName.MatchString(name) && !gitConfigKey.MatchString(name):
 			withheld = append(withheld, validText(name))
 		default:
 			e.set(name, value)

@@ -68,6 +68,8 @@ func (k *checker) profile(c *config, s start) *terminalv1.Profile {
 		}
 	}
 	switch {
+	case len(c.profiles) == 0:
+		k.fail(protocol.ShellNotAllowed, "no shell is offered; the user must install one, or correct the executables in the setting profiles. `bettershell doctor` says more")
 	case profile == nil:
 		k.fail(protocol.ShellNotAllowed, "shell_profile %s is unknown or not installed; use one of: %s", quote(name), listed(fitting))
 	case s.session:

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -119,8 +120,14 @@ func (o *owner) reserveSession(c *config, req *terminalv1.OpenSessionRequest, se
 }
 
 func (s *session) open(ctx context.Context, c *config) (err error) {
-	if s.shell, err = s.owner.server.backend.Open(ctx, s.Launch); err != nil || !s.raw() {
+	if s.shell, err = s.owner.server.backend.Open(ctx, s.Launch); err != nil {
 		return err
+	}
+	if moved, ok := s.shell.(MovedShell); ok && s.Settings.Profiles[s.Profile.Name].Startup != "" {
+		s.Dir = cmp.Or(moved.Dir(), s.Dir)
+	}
+	if !s.raw() {
+		return nil
 	}
 	// The program is the session's one command. It has no time limit and takes no job slot.
 	s.owner.mu.Lock()

@@ -211,6 +211,8 @@ func (s *bashShell) Pid() int {
 	return 0
 }
 
+func (s *bashShell) Dir() string { return s.markers.current().dir }
+
 func (s *bashShell) TempDir() string { return s.temp }
 
 func (s *bashShell) Resize(rows, cols int) error { return s.terminal.Resize(rows, cols) }

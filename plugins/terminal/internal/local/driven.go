@@ -201,6 +201,8 @@ func (s *drivenShell) Pid() int {
 	return 0
 }
 
+func (s *drivenShell) Dir() string { return s.current().dir() }
+
 func (s *drivenShell) TempDir() string { return s.temp }
 
 func (s *drivenShell) Resize(rows, cols int) error { return s.terminal.Resize(rows, cols) }
