@@ -124,7 +124,7 @@ func TestCLIOnATerminal(t *testing.T) {
 	canary.AwaitGone()
 	c.exchange("echo $? $name\n", "130 Ada\n"+prompt)
 
-	c.exchange(`sh -c 'trap "echo not\ yet" INT; echo rea\dy; while :; do sleep 200; done'`+"\n", "ready\n")
+	c.exchange(`sh -c 'trap "echo not\ yet" INT; echo rea\dy; while :; do sleep 0.05; done'`+"\n", "ready\n")
 	c.exchange("\x03", "not yet")
 	c.exchange("\x03", prompt)
 
