@@ -117,6 +117,11 @@ func TestMCPReloadsTheConfigFile(t *testing.T) {
 		t.Errorf("the definitions lack the new limit: %s; error: %v", text, err)
 	}
 
+	save("outputBytes: 4322\nremote: ['false']\n")
+	if notices := overLimit().List("notices"); len(notices) != 1 || !strings.Contains(notices[0].Text("message"), "needs a restart") {
+		t.Errorf("got the notices %v, want one on the restart", notices)
+	}
+
 	save("outputBytes: plenty\n")
 	notices := overLimit().WantError("OUTPUT_LIMIT_EXCEEDED", "4322").List("notices")
 	if len(notices) != 1 {

@@ -48,7 +48,11 @@ func Load(from Sources) (Settings, error) {
 
 	for _, d := range definitions {
 		if value := lookup(from.Environ, d.variable); value != "" {
-			if err := d.set(variableNode(d, value)); err != nil {
+			err := d.set(variableNode(d, value))
+			if d.Type == "array" && strings.HasPrefix(value, "[") && strings.HasSuffix(value, "]") {
+				err = errors.New("write the list without brackets or quotes, as in: a, b")
+			}
+			if err != nil {
 				return Settings{}, fmt.Errorf("environment variable %s, which sets %s: %w", d.variable, d.name, err)
 			}
 		}

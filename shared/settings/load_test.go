@@ -213,6 +213,7 @@ func TestBadFilesNameTheLineTheKeyAndTheCause(t *testing.T) {
 		"confine:\u00a0true\nmaxSessions: 4":      `a plain space after the colon`,
 		"allowedDirectory: /caf\xe9\n":            `save the file as UTF-8`,
 		"passEnv: [$TOKEN]":                       `want the name of a variable`,
+		"profiles: {p: {kind: raw, startup: x}}":  `cannot run startup`,
 		"profiles: {}":                            `allows no shell at all`,
 		"profiles: [bash]":                        `"profiles": got a list`,
 		"profiles: {a: {}, a: {}}":                `"profiles.a": is given twice`,
@@ -242,6 +243,11 @@ func TestAliasesCannotMultiplyAFile(t *testing.T) {
 	}
 	_, err := settings.Load(settings.Sources{File: file(t, content.String())})
 	wantError(t, err, "1 MiB")
+}
+
+func TestAListVariableInBracketsIsRefused(t *testing.T) {
+	_, err := settings.Load(settings.Sources{Environ: []string{`SHELL_FORBIDDEN_COMMANDS=["git push", "npm"]`}})
+	wantError(t, err, "SHELL_FORBIDDEN_COMMANDS", "without brackets")
 }
 
 func TestAMissingFileCanBeTold(t *testing.T) {

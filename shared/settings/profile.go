@@ -76,6 +76,9 @@ func parseProfiles(n *yaml.Node) (map[string]Profile, error) {
 		}
 		var p Profile
 		err := assign(p.definitions(), value)
+		if err == nil && p.Kind == "raw" && p.Startup != "" {
+			err = errors.New("a raw profile cannot run startup; give the program what it needs in args or env")
+		}
 		all[name] = p
 		return err
 	})

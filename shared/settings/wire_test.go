@@ -26,7 +26,7 @@ func everything() settings.Settings {
 		Profiles: map[string]settings.Profile{
 			"bash": {},
 			"full": {
-				Kind: "raw", Executable: "x", Args: []string{}, SingleArgs: []string{"-c"}, AllowSingle: new(false), AllowPty: new(true),
+				Kind: "cmd", Executable: "x", Args: []string{}, SingleArgs: []string{"-c"}, AllowSingle: new(false), AllowPty: new(true),
 				Encoding: "gbk", Env: map[string]string{"A": "<&>"}, Startup: "echo '😀\x7f\u0085\u2028'\n",
 			},
 		},

@@ -110,6 +110,12 @@ func TestSettings(t *testing.T) {
 	c.ask("call", c.execute("a", "whoami")).want("result.error.code", "PERMISSION_DENIED")
 	c.answer(configure(object{"outputBytes": 4321})).wantIn("result.limits", "4321")
 	c.ask("call", c.execute("a", "whoami")).want("result.error", nil)
+
+	// What is read only at the launch is not reported as being in force.
+	late := c.answer(configure(object{"remote": []string{"false"}, "defaultCols": 71})).want("result.settings.defaultCols", 71)
+	if remote, _ := late.get("result.settings.remote").([]any); len(remote) > 0 {
+		t.Errorf("remote is said to be %v", remote)
+	}
 }
 
 func TestCancelAndRelease(t *testing.T) {

@@ -59,6 +59,9 @@ func (p *plugins) apply(ctx context.Context, own []byte) error {
 		return protocol.ConfigInvalid.Errorf("%v", err)
 	}
 	if r := p.current.Load(); r != nil {
+		if err := live.KeepProvider(&next, r.settings); err != nil {
+			p.options.Host.Logger.Warn(err.Error())
+		}
 		if err := r.host.Configure(ctx, next); err != nil {
 			return err
 		}

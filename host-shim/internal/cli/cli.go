@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/signal"
 	"syscall"
@@ -56,6 +57,8 @@ func Main() int {
 			return fmt.Errorf("--log-level is %q, but must be trace, debug, info, warn, error or off", *level)
 		}
 		options.Host.Logger = hclog.New(&hclog.LoggerOptions{Level: parsed})
+		// go-plugin's broker complains there when a start that has failed already is cleared up.
+		log.SetOutput(options.Host.Logger.StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}))
 		if *terminal != "" {
 			options.Host.Terminal = []string{*terminal}
 		}

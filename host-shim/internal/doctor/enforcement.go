@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -53,6 +54,11 @@ func (r *report) guardRails(s settings.Settings, terminal *terminalv1.Descriptio
 		r.line(off, "directory", "commands can reach all that you can; set allowedDirectory, and the kernel will enforce it")
 	default:
 		r.line(off, "directory", "commands can reach all that you can; allowedDirectory would check only the text, since %s", needs)
+	}
+	for _, path := range slices.Concat(s.ReadablePaths, s.WritablePaths) {
+		if _, err := os.Stat(path); err != nil && s.AllowedDirectory != "" && kernel && !terminal.GetRemote() {
+			r.line(limited, "directory", "%s does not exist, so the kernel grants nothing for it; create it first", path)
+		}
 	}
 	if len(s.AllowedCwdRoots) > 0 {
 		r.line(good, "start directory", "below %s; a command can still cd elsewhere", strings.Join(s.AllowedCwdRoots, ", "))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bettershell-go/bettershell/host-shim/internal/live"
 	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
+	"github.com/bettershell-go/bettershell/shared/settings"
 )
 
 const (
@@ -29,15 +30,22 @@ func (r *report) profiles(ctx context.Context, h *live.Host, terminal *terminalv
 	if err != nil {
 		r.fail("workspace", err)
 	}
+	s := h.Settings()
+	if len(s.AllowedCwdRoots) > 0 {
+		workspace = s.AllowedCwdRoots[0]
+	}
 	t := trial{h.Terminal(), &terminalv1.Origin{Workspace: workspace}}
-	missing := maps.Clone(h.Settings().Profiles)
+	missing := maps.Clone(s.Profiles)
 	for _, profile := range terminal.GetProfiles() {
 		delete(missing, profile.GetName())
 		topic := "profile " + profile.GetName()
 		modes, err := t.try(ctx, profile)
+		complaint := t.startupComplaint(ctx, profile, s.Profiles[profile.GetName()].Startup)
 		switch {
 		case err != nil:
 			r.fail(topic, err)
+		case complaint != "":
+			r.line(limited, topic, "%s, but its startup fails: %.300q", modes, complaint)
 		case profile.GetName() == terminal.GetDefaultProfile():
 			r.line(good, topic, "%s: %s (the default)", profile.GetExecutable(), modes)
 		default:
@@ -50,6 +58,8 @@ func (r *report) profiles(ctx context.Context, h *live.Host, terminal *terminalv
 	}
 	if len(terminal.GetProfiles()) == 0 {
 		r.line(failed, "profiles", "no shell was found; install one and put it on PATH, or name it in the profiles setting")
+	} else if s.DefaultProfile != settings.Default().DefaultProfile && s.DefaultProfile != terminal.GetDefaultProfile() {
+		r.line(limited, "default profile", "%q is not offered, so %s takes its place", s.DefaultProfile, terminal.GetDefaultProfile())
 	}
 }
 
@@ -81,6 +91,22 @@ func (t trial) try(ctx context.Context, profile *terminalv1.Profile) (string, er
 		modes = append(modes, "single commands")
 	}
 	return strings.Join(modes, " and ") + " work", nil
+}
+
+// startupComplaint runs a startup once more, aloud. One that ends with a failed test, and says nothing, has no complaint.
+func (t trial) startupComplaint(ctx context.Context, profile *terminalv1.Profile, startup string) string {
+	if startup == "" {
+		return ""
+	}
+	request := &terminalv1.ExecRequest{Owner: owner, Command: []byte(startup), SessionName: owner}
+	if !profile.GetAllowsSession() {
+		request.SessionName, request.Profile, request.Origin = "", profile.GetName(), t.origin
+	}
+	result, _ := t.terminal.Exec(ctx, request) // The probe has met any fault of the shell's own.
+	if result.GetCommand().GetStatus() != terminalv1.Status_STATUS_FAILED {
+		return ""
+	}
+	return strings.TrimSpace(string(result.GetOutput().GetText()))
 }
 
 func (t trial) echo(ctx context.Context, request *terminalv1.ExecRequest) error {

@@ -85,6 +85,7 @@ func (h *Host) Settings() settings.Settings {
 }
 
 // Reload applies the config file if it has changed. It is meant to come before each call.
+// The error is for the user, and may come with a change that applied in part.
 // If the change is bad the last good settings stay, and the file is not tried again until it is saved again.
 func (h *Host) Reload(ctx context.Context) (changed bool, err error) {
 	h.mu.Lock()
@@ -99,7 +100,9 @@ func (h *Host) Reload(ctx context.Context) (changed bool, err error) {
 	if !takeSnapshot(h.options.File()).equal(now) {
 		return false, nil
 	}
+	var unapplied error
 	if err == nil {
+		unapplied = KeepProvider(&next, h.settings)
 		// One call's cancellation must not let the next run under the old settings.
 		err = h.Configure(context.WithoutCancel(ctx), next)
 	}
@@ -110,7 +113,7 @@ func (h *Host) Reload(ctx context.Context) (changed bool, err error) {
 		return false, fmt.Errorf("the last good settings stay until the config file is corrected and saved again: %w", err)
 	}
 	h.settings = next
-	return true, nil
+	return true, unapplied
 }
 
 // A snapshot is a config file's state. It holds the text, since a time stamp is too coarse to show two quick edits.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/bettershell-go/bettershell/host-shim/internal/live"
 	toolsv1 "github.com/bettershell-go/bettershell/shared/proto/tools/v1"
 	"github.com/bettershell-go/bettershell/shared/protocol"
 )
@@ -38,14 +39,14 @@ func (s *server) callTool(ctx context.Context, call *mcp.CallToolRequest) (*mcp.
 		case approval == nil:
 			return s.result(ctx, response, mark), nil
 		case !canAsk(call.ClientCapabilities()):
-			return s.nobodyToAsk(ctx, "this MCP client cannot ask, since it lacks elicitation"), nil
+			return s.nobodyToAsk(ctx, approval, "this MCP client cannot ask, since it lacks elicitation"), nil
 		case call.ProtocolVersion() >= firstStatelessRevision:
 			return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{questionID: question(approval)}, RequestState: approval.GetDigest()}, nil
 		}
 		// The SDK could ask for an older client too, but only once, and an approval that has gone stale asks again.
 		answer, err := call.Session.Elicit(ctx, question(approval))
 		if err != nil {
-			return s.nobodyToAsk(ctx, "asking failed: "+err.Error()), nil
+			return s.nobodyToAsk(ctx, approval, "asking failed: "+err.Error()), nil
 		}
 		applyAnswer(request, approval.GetDigest(), answer)
 	}
@@ -63,9 +64,9 @@ func (s *server) result(ctx context.Context, response *toolsv1.CallResponse, mar
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}, IsError: failed}
 }
 
-func (s *server) nobodyToAsk(ctx context.Context, why string) *mcp.CallToolResult {
+func (s *server) nobodyToAsk(ctx context.Context, approval *toolsv1.Approval, why string) *mcp.CallToolResult {
 	fault := &protocol.Error{Code: protocol.ApprovalRequired, Message: "this needs the user's approval, but " + why +
-		". Nothing has run. The user can allow the command with `bettershell approvals add`, or change approvalMode in BetterShell's settings"}
+		". Nothing has run. The user can " + live.WaysOut(approval)}
 	return s.result(ctx, &toolsv1.CallResponse{Outcome: &toolsv1.CallResponse_ErrorJson{ErrorJson: fault.JSON()}}, 0)
 }
 

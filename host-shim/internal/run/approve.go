@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/bettershell-go/bettershell/host-shim/internal/live"
 	toolsv1 "github.com/bettershell-go/bettershell/shared/proto/tools/v1"
 	"github.com/bettershell-go/bettershell/shared/protocol"
 )
@@ -17,8 +18,8 @@ func (r *runner) approve(ctx context.Context, approval *toolsv1.Approval, reques
 	if !person.terminal {
 		console, err := os.Open(consoleDevice)
 		if err != nil {
-			return protocol.ApprovalRequired.Errorf("this needs approval, but there is no terminal to ask on. Nothing has run. " +
-				"Run it on a terminal, allow it with `bettershell approvals add`, or change approvalMode in the settings")
+			return protocol.ApprovalRequired.Errorf("this needs approval, but there is no terminal to ask on. Nothing has run. "+
+				"Use a terminal, or %s", live.WaysOut(approval))
 		}
 		defer console.Close()
 		person = newInput(console)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -34,7 +35,10 @@ const (
 	exitTerminated  = 143
 )
 
-var errInterrupted = errors.New("interrupted")
+var (
+	errInterrupted = errors.New("interrupted")
+	refusals       = []protocol.Code{protocol.PermissionDenied, protocol.ApprovalRequired, protocol.ApprovalRejected}
+)
 
 type args = map[string]any
 
@@ -69,7 +73,12 @@ func Run(ctx context.Context, options live.Options, profile string, commands []s
 	defer signal.Stop(r.interrupts)
 
 	code := 0
-	if err = r.open(ctx, profile); err == nil {
+	err = r.open(ctx, profile)
+	if fault := protocol.AsError(err); fault != nil && slices.Contains(refusals, fault.Code) {
+		r.out.remark("%s: %s", fault.Code, fault.Message)
+		return exitRefused, nil
+	}
+	if err == nil {
 		code, err = r.runAll(ctx, commands)
 	}
 	switch {
