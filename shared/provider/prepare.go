@@ -100,9 +100,21 @@ func (c *config) examinePath(path string, shell setup, writable []string) *termi
 	default:
 		path = shell.Dir + separator + path
 	}
+	judge := func(resolved string, plausible bool) *terminalv1.Path {
+		fact := &terminalv1.Path{Resolved: validText(resolved), Plausible: plausible, Writable: shell.Fence == "" || below(resolved, writable...)}
+		fact.Readable = fact.Writable || below(resolved, shell.Settings.ReadablePaths...)
+		return fact
+	}
 	resolved, plausible := resolve(path)
-	fact := &terminalv1.Path{Resolved: validText(resolved), Plausible: plausible, Writable: shell.Fence == "" || below(resolved, writable...)}
-	fact.Readable = fact.Writable || below(resolved, shell.Settings.ReadablePaths...)
+	fact := judge(resolved, plausible)
+	if info, err := os.Stat(resolved); err == nil {
+		fact.Directory = info.IsDir()
+	}
+	dir, name := filepath.Split(path)
+	parent, _ := resolve(dir)
+	if itself := filepath.Join(parent, name); itself != resolved {
+		fact.Link = judge(itself, true)
+	}
 	return fact
 }
 

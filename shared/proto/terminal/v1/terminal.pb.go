@@ -1238,8 +1238,13 @@ type Path struct {
 	// Whether the path, or a directory above it other than the root, exists. If not, the word may only look like a path.
 	Plausible bool `protobuf:"varint,2,opt,name=plausible,proto3" json:"plausible,omitempty"`
 	// What the fence lets a command's text name. Both are true where there is no fence.
-	Readable      bool `protobuf:"varint,3,opt,name=readable,proto3" json:"readable,omitempty"`
-	Writable      bool `protobuf:"varint,4,opt,name=writable,proto3" json:"writable,omitempty"`
+	Readable bool `protobuf:"varint,3,opt,name=readable,proto3" json:"readable,omitempty"`
+	Writable bool `protobuf:"varint,4,opt,name=writable,proto3" json:"writable,omitempty"`
+	// Whether resolved is a directory.
+	Directory bool `protobuf:"varint,5,opt,name=directory,proto3" json:"directory,omitempty"`
+	// Set if the path's last element is a link, with no separator after it: the facts of the link itself, which is what
+	// rm acts on. If a provider leaves it out, such a command is judged by where the link leads. It needs directory to be set.
+	Link          *Path `protobuf:"bytes,6,opt,name=link,proto3" json:"link,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1300,6 +1305,20 @@ func (x *Path) GetWritable() bool {
 		return x.Writable
 	}
 	return false
+}
+
+func (x *Path) GetDirectory() bool {
+	if x != nil {
+		return x.Directory
+	}
+	return false
+}
+
+func (x *Path) GetLink() *Path {
+	if x != nil {
+		return x.Link
+	}
+	return nil
 }
 
 // Receiver is what a write would reach.
@@ -3921,12 +3940,14 @@ const file_terminal_v1_terminal_proto_rawDesc = "" +
 	"\x05label\x18\x05 \x01(\tR\x05label\x12\x14\n" +
 	"\x05fence\x18\x06 \x01(\tR\x05fence\x123\n" +
 	"\x05paths\x18\a \x03(\v2\x1d.bettershell.terminal.v1.PathR\x05paths\x12=\n" +
-	"\breceiver\x18\b \x01(\v2!.bettershell.terminal.v1.ReceiverR\breceiver\"x\n" +
+	"\breceiver\x18\b \x01(\v2!.bettershell.terminal.v1.ReceiverR\breceiver\"\xc9\x01\n" +
 	"\x04Path\x12\x1a\n" +
 	"\bresolved\x18\x01 \x01(\tR\bresolved\x12\x1c\n" +
 	"\tplausible\x18\x02 \x01(\bR\tplausible\x12\x1a\n" +
 	"\breadable\x18\x03 \x01(\bR\breadable\x12\x1a\n" +
-	"\bwritable\x18\x04 \x01(\bR\bwritable\"\x8e\x03\n" +
+	"\bwritable\x18\x04 \x01(\bR\bwritable\x12\x1c\n" +
+	"\tdirectory\x18\x05 \x01(\bR\tdirectory\x121\n" +
+	"\x04link\x18\x06 \x01(\v2\x1d.bettershell.terminal.v1.PathR\x04link\"\x8e\x03\n" +
 	"\bReceiver\x12=\n" +
 	"\bdelivery\x18\x01 \x01(\x0e2!.bettershell.terminal.v1.DeliveryR\bdelivery\x12\x1a\n" +
 	"\bterminal\x18\x02 \x01(\bR\bterminal\x124\n" +
@@ -4327,84 +4348,85 @@ var file_terminal_v1_terminal_proto_depIdxs = []int32{
 	0,  // 9: bettershell.terminal.v1.Facts.dialect:type_name -> bettershell.terminal.v1.Dialect
 	18, // 10: bettershell.terminal.v1.Facts.paths:type_name -> bettershell.terminal.v1.Path
 	19, // 11: bettershell.terminal.v1.Facts.receiver:type_name -> bettershell.terminal.v1.Receiver
-	7,  // 12: bettershell.terminal.v1.Receiver.delivery:type_name -> bettershell.terminal.v1.Delivery
-	5,  // 13: bettershell.terminal.v1.Receiver.input:type_name -> bettershell.terminal.v1.Input
-	20, // 14: bettershell.terminal.v1.Receiver.programs:type_name -> bettershell.terminal.v1.Program
-	51, // 15: bettershell.terminal.v1.OpenSessionRequest.env:type_name -> bettershell.terminal.v1.OpenSessionRequest.EnvEntry
-	13, // 16: bettershell.terminal.v1.OpenSessionRequest.origin:type_name -> bettershell.terminal.v1.Origin
-	15, // 17: bettershell.terminal.v1.OpenSessionRequest.expect:type_name -> bettershell.terminal.v1.Expect
-	2,  // 18: bettershell.terminal.v1.Session.status:type_name -> bettershell.terminal.v1.SessionStatus
-	53, // 19: bettershell.terminal.v1.Session.created_at:type_name -> google.protobuf.Timestamp
-	53, // 20: bettershell.terminal.v1.Session.last_activity_at:type_name -> google.protobuf.Timestamp
-	22, // 21: bettershell.terminal.v1.ListSessionsResponse.sessions:type_name -> bettershell.terminal.v1.Session
-	27, // 22: bettershell.terminal.v1.ResizeRequest.target:type_name -> bettershell.terminal.v1.Target
-	52, // 23: bettershell.terminal.v1.ExecRequest.env:type_name -> bettershell.terminal.v1.ExecRequest.EnvEntry
-	13, // 24: bettershell.terminal.v1.ExecRequest.origin:type_name -> bettershell.terminal.v1.Origin
-	15, // 25: bettershell.terminal.v1.ExecRequest.expect:type_name -> bettershell.terminal.v1.Expect
-	27, // 26: bettershell.terminal.v1.Command.target:type_name -> bettershell.terminal.v1.Target
-	0,  // 27: bettershell.terminal.v1.Command.dialect:type_name -> bettershell.terminal.v1.Dialect
-	3,  // 28: bettershell.terminal.v1.Command.status:type_name -> bettershell.terminal.v1.Status
-	4,  // 29: bettershell.terminal.v1.Command.termination:type_name -> bettershell.terminal.v1.Termination
-	53, // 30: bettershell.terminal.v1.Command.started_at:type_name -> google.protobuf.Timestamp
-	53, // 31: bettershell.terminal.v1.Command.finished_at:type_name -> google.protobuf.Timestamp
-	5,  // 32: bettershell.terminal.v1.Command.input:type_name -> bettershell.terminal.v1.Input
-	31, // 33: bettershell.terminal.v1.Report.command:type_name -> bettershell.terminal.v1.Command
-	33, // 34: bettershell.terminal.v1.Report.output:type_name -> bettershell.terminal.v1.Output
-	36, // 35: bettershell.terminal.v1.Report.display:type_name -> bettershell.terminal.v1.Display
-	2,  // 36: bettershell.terminal.v1.Report.session_status:type_name -> bettershell.terminal.v1.SessionStatus
-	27, // 37: bettershell.terminal.v1.ReadRequest.target:type_name -> bettershell.terminal.v1.Target
-	6,  // 38: bettershell.terminal.v1.ReadRequest.view:type_name -> bettershell.terminal.v1.View
-	27, // 39: bettershell.terminal.v1.ScreenRequest.target:type_name -> bettershell.terminal.v1.Target
-	27, // 40: bettershell.terminal.v1.Display.target:type_name -> bettershell.terminal.v1.Target
-	27, // 41: bettershell.terminal.v1.WriteRequest.target:type_name -> bettershell.terminal.v1.Target
-	15, // 42: bettershell.terminal.v1.WriteRequest.expect:type_name -> bettershell.terminal.v1.Expect
-	7,  // 43: bettershell.terminal.v1.WriteResponse.delivery:type_name -> bettershell.terminal.v1.Delivery
-	32, // 44: bettershell.terminal.v1.WriteResponse.report:type_name -> bettershell.terminal.v1.Report
-	27, // 45: bettershell.terminal.v1.CancelRequest.target:type_name -> bettershell.terminal.v1.Target
-	31, // 46: bettershell.terminal.v1.CancelResponse.command:type_name -> bettershell.terminal.v1.Command
-	2,  // 47: bettershell.terminal.v1.CancelResponse.session_status:type_name -> bettershell.terminal.v1.SessionStatus
-	31, // 48: bettershell.terminal.v1.ListCommandsResponse.commands:type_name -> bettershell.terminal.v1.Command
-	31, // 49: bettershell.terminal.v1.ForgetResponse.command:type_name -> bettershell.terminal.v1.Command
-	31, // 50: bettershell.terminal.v1.Event.finished:type_name -> bettershell.terminal.v1.Command
-	31, // 51: bettershell.terminal.v1.Event.awaiting_input:type_name -> bettershell.terminal.v1.Command
-	49, // 52: bettershell.terminal.v1.Event.lost:type_name -> bettershell.terminal.v1.Loss
-	9,  // 53: bettershell.terminal.v1.Terminal.Describe:input_type -> bettershell.terminal.v1.DescribeRequest
-	10, // 54: bettershell.terminal.v1.Terminal.Configure:input_type -> bettershell.terminal.v1.ConfigureRequest
-	16, // 55: bettershell.terminal.v1.Terminal.Prepare:input_type -> bettershell.terminal.v1.PrepareRequest
-	21, // 56: bettershell.terminal.v1.Terminal.OpenSession:input_type -> bettershell.terminal.v1.OpenSessionRequest
-	23, // 57: bettershell.terminal.v1.Terminal.ListSessions:input_type -> bettershell.terminal.v1.ListSessionsRequest
-	25, // 58: bettershell.terminal.v1.Terminal.CloseSession:input_type -> bettershell.terminal.v1.CloseSessionRequest
-	28, // 59: bettershell.terminal.v1.Terminal.Resize:input_type -> bettershell.terminal.v1.ResizeRequest
-	30, // 60: bettershell.terminal.v1.Terminal.Exec:input_type -> bettershell.terminal.v1.ExecRequest
-	34, // 61: bettershell.terminal.v1.Terminal.Read:input_type -> bettershell.terminal.v1.ReadRequest
-	35, // 62: bettershell.terminal.v1.Terminal.Screen:input_type -> bettershell.terminal.v1.ScreenRequest
-	37, // 63: bettershell.terminal.v1.Terminal.Write:input_type -> bettershell.terminal.v1.WriteRequest
-	39, // 64: bettershell.terminal.v1.Terminal.Cancel:input_type -> bettershell.terminal.v1.CancelRequest
-	41, // 65: bettershell.terminal.v1.Terminal.ListCommands:input_type -> bettershell.terminal.v1.ListCommandsRequest
-	43, // 66: bettershell.terminal.v1.Terminal.Forget:input_type -> bettershell.terminal.v1.ForgetRequest
-	45, // 67: bettershell.terminal.v1.Terminal.ReleaseOwner:input_type -> bettershell.terminal.v1.ReleaseOwnerRequest
-	47, // 68: bettershell.terminal.v1.Terminal.Watch:input_type -> bettershell.terminal.v1.WatchRequest
-	11, // 69: bettershell.terminal.v1.Terminal.Describe:output_type -> bettershell.terminal.v1.Description
-	11, // 70: bettershell.terminal.v1.Terminal.Configure:output_type -> bettershell.terminal.v1.Description
-	17, // 71: bettershell.terminal.v1.Terminal.Prepare:output_type -> bettershell.terminal.v1.Facts
-	22, // 72: bettershell.terminal.v1.Terminal.OpenSession:output_type -> bettershell.terminal.v1.Session
-	24, // 73: bettershell.terminal.v1.Terminal.ListSessions:output_type -> bettershell.terminal.v1.ListSessionsResponse
-	26, // 74: bettershell.terminal.v1.Terminal.CloseSession:output_type -> bettershell.terminal.v1.CloseSessionResponse
-	29, // 75: bettershell.terminal.v1.Terminal.Resize:output_type -> bettershell.terminal.v1.ResizeResponse
-	32, // 76: bettershell.terminal.v1.Terminal.Exec:output_type -> bettershell.terminal.v1.Report
-	32, // 77: bettershell.terminal.v1.Terminal.Read:output_type -> bettershell.terminal.v1.Report
-	36, // 78: bettershell.terminal.v1.Terminal.Screen:output_type -> bettershell.terminal.v1.Display
-	38, // 79: bettershell.terminal.v1.Terminal.Write:output_type -> bettershell.terminal.v1.WriteResponse
-	40, // 80: bettershell.terminal.v1.Terminal.Cancel:output_type -> bettershell.terminal.v1.CancelResponse
-	42, // 81: bettershell.terminal.v1.Terminal.ListCommands:output_type -> bettershell.terminal.v1.ListCommandsResponse
-	44, // 82: bettershell.terminal.v1.Terminal.Forget:output_type -> bettershell.terminal.v1.ForgetResponse
-	46, // 83: bettershell.terminal.v1.Terminal.ReleaseOwner:output_type -> bettershell.terminal.v1.ReleaseOwnerResponse
-	48, // 84: bettershell.terminal.v1.Terminal.Watch:output_type -> bettershell.terminal.v1.Event
-	69, // [69:85] is the sub-list for method output_type
-	53, // [53:69] is the sub-list for method input_type
-	53, // [53:53] is the sub-list for extension type_name
-	53, // [53:53] is the sub-list for extension extendee
-	0,  // [0:53] is the sub-list for field type_name
+	18, // 12: bettershell.terminal.v1.Path.link:type_name -> bettershell.terminal.v1.Path
+	7,  // 13: bettershell.terminal.v1.Receiver.delivery:type_name -> bettershell.terminal.v1.Delivery
+	5,  // 14: bettershell.terminal.v1.Receiver.input:type_name -> bettershell.terminal.v1.Input
+	20, // 15: bettershell.terminal.v1.Receiver.programs:type_name -> bettershell.terminal.v1.Program
+	51, // 16: bettershell.terminal.v1.OpenSessionRequest.env:type_name -> bettershell.terminal.v1.OpenSessionRequest.EnvEntry
+	13, // 17: bettershell.terminal.v1.OpenSessionRequest.origin:type_name -> bettershell.terminal.v1.Origin
+	15, // 18: bettershell.terminal.v1.OpenSessionRequest.expect:type_name -> bettershell.terminal.v1.Expect
+	2,  // 19: bettershell.terminal.v1.Session.status:type_name -> bettershell.terminal.v1.SessionStatus
+	53, // 20: bettershell.terminal.v1.Session.created_at:type_name -> google.protobuf.Timestamp
+	53, // 21: bettershell.terminal.v1.Session.last_activity_at:type_name -> google.protobuf.Timestamp
+	22, // 22: bettershell.terminal.v1.ListSessionsResponse.sessions:type_name -> bettershell.terminal.v1.Session
+	27, // 23: bettershell.terminal.v1.ResizeRequest.target:type_name -> bettershell.terminal.v1.Target
+	52, // 24: bettershell.terminal.v1.ExecRequest.env:type_name -> bettershell.terminal.v1.ExecRequest.EnvEntry
+	13, // 25: bettershell.terminal.v1.ExecRequest.origin:type_name -> bettershell.terminal.v1.Origin
+	15, // 26: bettershell.terminal.v1.ExecRequest.expect:type_name -> bettershell.terminal.v1.Expect
+	27, // 27: bettershell.terminal.v1.Command.target:type_name -> bettershell.terminal.v1.Target
+	0,  // 28: bettershell.terminal.v1.Command.dialect:type_name -> bettershell.terminal.v1.Dialect
+	3,  // 29: bettershell.terminal.v1.Command.status:type_name -> bettershell.terminal.v1.Status
+	4,  // 30: bettershell.terminal.v1.Command.termination:type_name -> bettershell.terminal.v1.Termination
+	53, // 31: bettershell.terminal.v1.Command.started_at:type_name -> google.protobuf.Timestamp
+	53, // 32: bettershell.terminal.v1.Command.finished_at:type_name -> google.protobuf.Timestamp
+	5,  // 33: bettershell.terminal.v1.Command.input:type_name -> bettershell.terminal.v1.Input
+	31, // 34: bettershell.terminal.v1.Report.command:type_name -> bettershell.terminal.v1.Command
+	33, // 35: bettershell.terminal.v1.Report.output:type_name -> bettershell.terminal.v1.Output
+	36, // 36: bettershell.terminal.v1.Report.display:type_name -> bettershell.terminal.v1.Display
+	2,  // 37: bettershell.terminal.v1.Report.session_status:type_name -> bettershell.terminal.v1.SessionStatus
+	27, // 38: bettershell.terminal.v1.ReadRequest.target:type_name -> bettershell.terminal.v1.Target
+	6,  // 39: bettershell.terminal.v1.ReadRequest.view:type_name -> bettershell.terminal.v1.View
+	27, // 40: bettershell.terminal.v1.ScreenRequest.target:type_name -> bettershell.terminal.v1.Target
+	27, // 41: bettershell.terminal.v1.Display.target:type_name -> bettershell.terminal.v1.Target
+	27, // 42: bettershell.terminal.v1.WriteRequest.target:type_name -> bettershell.terminal.v1.Target
+	15, // 43: bettershell.terminal.v1.WriteRequest.expect:type_name -> bettershell.terminal.v1.Expect
+	7,  // 44: bettershell.terminal.v1.WriteResponse.delivery:type_name -> bettershell.terminal.v1.Delivery
+	32, // 45: bettershell.terminal.v1.WriteResponse.report:type_name -> bettershell.terminal.v1.Report
+	27, // 46: bettershell.terminal.v1.CancelRequest.target:type_name -> bettershell.terminal.v1.Target
+	31, // 47: bettershell.terminal.v1.CancelResponse.command:type_name -> bettershell.terminal.v1.Command
+	2,  // 48: bettershell.terminal.v1.CancelResponse.session_status:type_name -> bettershell.terminal.v1.SessionStatus
+	31, // 49: bettershell.terminal.v1.ListCommandsResponse.commands:type_name -> bettershell.terminal.v1.Command
+	31, // 50: bettershell.terminal.v1.ForgetResponse.command:type_name -> bettershell.terminal.v1.Command
+	31, // 51: bettershell.terminal.v1.Event.finished:type_name -> bettershell.terminal.v1.Command
+	31, // 52: bettershell.terminal.v1.Event.awaiting_input:type_name -> bettershell.terminal.v1.Command
+	49, // 53: bettershell.terminal.v1.Event.lost:type_name -> bettershell.terminal.v1.Loss
+	9,  // 54: bettershell.terminal.v1.Terminal.Describe:input_type -> bettershell.terminal.v1.DescribeRequest
+	10, // 55: bettershell.terminal.v1.Terminal.Configure:input_type -> bettershell.terminal.v1.ConfigureRequest
+	16, // 56: bettershell.terminal.v1.Terminal.Prepare:input_type -> bettershell.terminal.v1.PrepareRequest
+	21, // 57: bettershell.terminal.v1.Terminal.OpenSession:input_type -> bettershell.terminal.v1.OpenSessionRequest
+	23, // 58: bettershell.terminal.v1.Terminal.ListSessions:input_type -> bettershell.terminal.v1.ListSessionsRequest
+	25, // 59: bettershell.terminal.v1.Terminal.CloseSession:input_type -> bettershell.terminal.v1.CloseSessionRequest
+	28, // 60: bettershell.terminal.v1.Terminal.Resize:input_type -> bettershell.terminal.v1.ResizeRequest
+	30, // 61: bettershell.terminal.v1.Terminal.Exec:input_type -> bettershell.terminal.v1.ExecRequest
+	34, // 62: bettershell.terminal.v1.Terminal.Read:input_type -> bettershell.terminal.v1.ReadRequest
+	35, // 63: bettershell.terminal.v1.Terminal.Screen:input_type -> bettershell.terminal.v1.ScreenRequest
+	37, // 64: bettershell.terminal.v1.Terminal.Write:input_type -> bettershell.terminal.v1.WriteRequest
+	39, // 65: bettershell.terminal.v1.Terminal.Cancel:input_type -> bettershell.terminal.v1.CancelRequest
+	41, // 66: bettershell.terminal.v1.Terminal.ListCommands:input_type -> bettershell.terminal.v1.ListCommandsRequest
+	43, // 67: bettershell.terminal.v1.Terminal.Forget:input_type -> bettershell.terminal.v1.ForgetRequest
+	45, // 68: bettershell.terminal.v1.Terminal.ReleaseOwner:input_type -> bettershell.terminal.v1.ReleaseOwnerRequest
+	47, // 69: bettershell.terminal.v1.Terminal.Watch:input_type -> bettershell.terminal.v1.WatchRequest
+	11, // 70: bettershell.terminal.v1.Terminal.Describe:output_type -> bettershell.terminal.v1.Description
+	11, // 71: bettershell.terminal.v1.Terminal.Configure:output_type -> bettershell.terminal.v1.Description
+	17, // 72: bettershell.terminal.v1.Terminal.Prepare:output_type -> bettershell.terminal.v1.Facts
+	22, // 73: bettershell.terminal.v1.Terminal.OpenSession:output_type -> bettershell.terminal.v1.Session
+	24, // 74: bettershell.terminal.v1.Terminal.ListSessions:output_type -> bettershell.terminal.v1.ListSessionsResponse
+	26, // 75: bettershell.terminal.v1.Terminal.CloseSession:output_type -> bettershell.terminal.v1.CloseSessionResponse
+	29, // 76: bettershell.terminal.v1.Terminal.Resize:output_type -> bettershell.terminal.v1.ResizeResponse
+	32, // 77: bettershell.terminal.v1.Terminal.Exec:output_type -> bettershell.terminal.v1.Report
+	32, // 78: bettershell.terminal.v1.Terminal.Read:output_type -> bettershell.terminal.v1.Report
+	36, // 79: bettershell.terminal.v1.Terminal.Screen:output_type -> bettershell.terminal.v1.Display
+	38, // 80: bettershell.terminal.v1.Terminal.Write:output_type -> bettershell.terminal.v1.WriteResponse
+	40, // 81: bettershell.terminal.v1.Terminal.Cancel:output_type -> bettershell.terminal.v1.CancelResponse
+	42, // 82: bettershell.terminal.v1.Terminal.ListCommands:output_type -> bettershell.terminal.v1.ListCommandsResponse
+	44, // 83: bettershell.terminal.v1.Terminal.Forget:output_type -> bettershell.terminal.v1.ForgetResponse
+	46, // 84: bettershell.terminal.v1.Terminal.ReleaseOwner:output_type -> bettershell.terminal.v1.ReleaseOwnerResponse
+	48, // 85: bettershell.terminal.v1.Terminal.Watch:output_type -> bettershell.terminal.v1.Event
+	70, // [70:86] is the sub-list for method output_type
+	54, // [54:70] is the sub-list for method input_type
+	54, // [54:54] is the sub-list for extension type_name
+	54, // [54:54] is the sub-list for extension extendee
+	0,  // [0:54] is the sub-list for field type_name
 }
 
 func init() { file_terminal_v1_terminal_proto_init() }
