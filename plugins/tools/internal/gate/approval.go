@@ -21,6 +21,8 @@ type decision struct {
 	verdict policy.Verdict
 	// reason says why the call does not simply run.
 	reason string
+	// coverable is set if a rule could let the call run.
+	coverable bool
 	// rules are what "always" would save.
 	rules []string
 	// trouble is why the saved rules could not be read.
@@ -41,8 +43,11 @@ func (p *passage) settle(d decision, facts *terminalv1.Facts, prompt func() stri
 	case d.verdict == policy.Run:
 		return nil
 	case d.verdict == policy.Deny:
-		return p.refuse(protocol.PermissionDenied.Errorf("approvalMode is allowlist-only and %s, so nothing ran. "+
-			"The user can add rules to allowedCommands, or with `bettershell approvals add`%s", d.reason, note))
+		advice := "It needs another approvalMode, which only the user can set"
+		if d.coverable {
+			advice = "The user can add rules to allowedCommands, or with `bettershell approvals add`"
+		}
+		return p.refuse(protocol.PermissionDenied.Errorf("approvalMode is allowlist-only and %s, so nothing ran. %s%s", d.reason, advice, note))
 	}
 	shown := prompt()
 	digest := p.digest(facts.GetToken(), shown)

@@ -133,6 +133,31 @@ func TestLogHasReasonsButNoSecrets(t *testing.T) {
 	}
 }
 
+func TestRulesAreAdvisedOnlyIfOneCouldHelp(t *testing.T) {
+	f := newFixture(t, func(s *settings.Settings) { s.ApprovalMode = "allowlist-only" })
+	env := map[string]string{"A": "1"}
+	_, withEnv := f.Exec(t.Context(), unconfined(), &terminalv1.ExecRequest{Command: []byte("make"), Env: env})
+	_, session := f.OpenSession(t.Context(), unconfined(), &terminalv1.OpenSessionRequest{Env: env})
+	for err, want := range map[error]bool{
+		f.exec(unconfined(), "make"): true, f.exec(unconfined(), "echo a > f"): false, withEnv: false, session: false,
+	} {
+		if protocol.CodeOf(err) != protocol.PermissionDenied || strings.Contains(err.Error(), "add rules") != want {
+			t.Errorf("got %v; want advice to add rules: %v", err, want)
+		}
+	}
+}
+
+func TestNewSessionIsAdvisedOnlyInASession(t *testing.T) {
+	f := newFixture(t, func(s *settings.Settings) { s.AllowedDirectory = "/srv/app" })
+	f.terminal.facts.Fence, f.terminal.facts.Paths = "/srv/app", []*terminalv1.Path{{Plausible: true}}
+	for name, want := range map[string]bool{"": false, "s": true} {
+		_, err := f.Exec(t.Context(), unconfined(), &terminalv1.ExecRequest{Command: []byte("cat ../x"), SessionName: name})
+		if protocol.CodeOf(err) != protocol.PathNotAllowed || strings.Contains(err.Error(), "new session") != want {
+			t.Errorf("session %q: got %v", name, err)
+		}
+	}
+}
+
 func TestRules(t *testing.T) {
 	f := newFixture(t, nil)
 	for _, step := range []struct {

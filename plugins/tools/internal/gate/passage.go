@@ -74,7 +74,12 @@ func (p *passage) checkFence(ctx context.Context, prepare *terminalv1.PrepareReq
 			return protocol.StaleToken.Errorf("the session changed while its paths were resolved")
 		}
 	}
-	return p.refuse(paths.Check(facts))
+	err := paths.Check(facts)
+	started := prepare.GetWrite() != nil || prepare.GetExec().GetSessionName() != ""
+	if refusal := protocol.AsError(err); started && protocol.CodeOf(err) == protocol.PathNotAllowed {
+		err = refusal.Code.Errorf("%s. A new session is needed after that: a running shell keeps the fence that it started with", refusal.Message)
+	}
+	return p.refuse(err)
 }
 
 // refuse logs err, unless it is nil, and returns it.

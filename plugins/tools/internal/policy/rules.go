@@ -87,6 +87,9 @@ func (rules Rules) Miss(s *Script, env map[string]string) string {
 	return ""
 }
 
+// Coverable reports whether any rules could cover a script that is run with env.
+func (s *Script) Coverable(env map[string]string) bool { return s.neverCovered(env) == "" }
+
 func (s *Script) neverCovered(env map[string]string) string {
 	if s.opaque != "" {
 		return "no rule can cover it, because " + s.opaque
@@ -124,7 +127,7 @@ func (c *command) startsWith(words []word, prefix []string) bool {
 // ExactRules returns the rules that "always" saves: each simple command's words.
 // It returns none if they would not spare this very command its next prompt.
 func (s *Script) ExactRules(env map[string]string) []string {
-	if s.neverCovered(env) != "" {
+	if !s.Coverable(env) {
 		return nil
 	}
 	var rules []string
