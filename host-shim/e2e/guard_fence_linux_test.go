@@ -91,6 +91,20 @@ func TestGuardFenceRefusesLiteralPaths(t *testing.T) {
 	agent.Single("rm link/file").WantError("PATH_NOT_ALLOWED", "writablePaths")
 }
 
+func TestGuardFenceTellsALinkFromWhatItLeadsTo(t *testing.T) {
+	h, inside, outside := startFenced(t)
+	must(t, os.Symlink(filepath.Join(outside, "file"), filepath.Join(inside, "py")))
+	agent := h.Owner("a")
+	for _, command := range []string{"cat py", "ls link", "ls -l link/", "stat link/.", "mv py link", "ln -s py link", "ln -s ../app2 new"} {
+		agent.Run("s", command).WantError("PATH_NOT_ALLOWED", "new session")
+	}
+	sessionOf(agent, "s").write(with{"text": "cat py\n"}).WantError("PATH_NOT_ALLOWED", "new session")
+	for _, command := range []string{"mkdir sub src", "ln -s ../src sub", "test -L py", "ls -l py link", "mv link moved", "rm moved", "ln -sf src py"} {
+		agent.Run("s", command).WantMatch("status", "completed")
+	}
+	wantExists(t, inside, "sub/src", true)
+}
+
 func TestGuardKernelStopsWhatTheTextHides(t *testing.T) {
 	shimtest.Need(t, "python3")
 	h, _, outside := startFenced(t)

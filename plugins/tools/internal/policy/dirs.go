@@ -45,11 +45,17 @@ func (r *reader) cd(c *command) {
 	r.dir = changeDir(r.dir, target, r.dialect)
 }
 
-func changeDir(dir string, target word, dialect terminalv1.Dialect) string {
+// enterDir gives the directory that a program reaches, which takes .. through links.
+func enterDir(dir string, target word, dialect terminalv1.Dialect) string {
 	next := below(dir, slashed(target.text, dialect))
 	if target.computed || target.glob || strings.Contains(next, unknownMark) || len(next) > maxDirBytes {
 		return unknownMark
 	}
+	return next
+}
+
+func changeDir(dir string, target word, dialect terminalv1.Dialect) string {
+	next := enterDir(dir, target, dialect)
 	if isRooted(next) && next[0] != '/' || strings.HasPrefix(next, "//") {
 		return next // cleaning would let .. remove the home directory, the drive or the server
 	}

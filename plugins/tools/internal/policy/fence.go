@@ -28,6 +28,9 @@ type Paths struct {
 }
 
 type pathUse struct {
+	// path is an index of List. If orDir is not negative and that path is a directory, orPath takes its place.
+	path, orDir, orPath int
+	reach               reach
 	// shown is the word as the command has it.
 	shown string
 	// certain is set unless the word may only look like a path.
@@ -42,9 +45,11 @@ func (p *Policy) Paths(s *Script) *Paths {
 		paths.add(use, true)
 	}
 	for _, c := range s.commands {
-		for _, arg := range fileArguments(c) {
-			if !inSystemDir(arg.text) { // a program, as in CC=/usr/bin/gcc
-				paths.add(fileUse{path: arg, dir: c.dir, dialect: c.dialect}, false)
+		for _, part := range byDirectory(c) {
+			for _, use := range fileArguments(part) {
+				if !inSystemDir(use.path.text) { // a program, as in CC=/usr/bin/gcc
+					paths.add(use, false)
+				}
 			}
 		}
 	}
@@ -57,14 +62,30 @@ func (p *Paths) add(use fileUse, certain bool) {
 		return
 	}
 	if p.windows {
-		file = windowsPath(file, use.dialect)
+		file, use.dir, use.orDir = windowsPath(file, use.dialect), windowsPath(use.dir, use.dialect), windowsPath(use.orDir, use.dialect)
 		certain = certain || hasDrive(file) && strings.HasPrefix(file[2:], "/") || isUNC(file)
 	}
 	if wildcard := strings.IndexAny(file, "*?["); use.path.glob && wildcard >= 0 && !strings.Contains(file[wildcard:], "..") {
 		file, _ = path.Split(file[:wildcard])
 	}
-	if file = below(use.dir, file); file == "" || strings.Contains(file, unknownMark) {
-		return
+	judged := pathUse{
+		path: p.place(below(use.dir, file)), orDir: -1,
+		reach: use.reach, shown: use.path.text, certain: certain, written: use.verb != "",
+	}
+	if use.orDir != "" {
+		if judged.orPath = p.place(below(use.orDir, file)); judged.orPath >= 0 {
+			judged.orDir = p.place(use.orDir)
+		}
+	}
+	if judged.path >= 0 {
+		p.uses = append(p.uses, judged)
+	}
+}
+
+// place returns the index of a path in List, where it adds it if it is new, or -1 if it cannot be resolved.
+func (p *Paths) place(file string) int {
+	if p.tooMany || file == "" || strings.Contains(file, unknownMark) {
+		return -1
 	}
 	if strings.HasPrefix(file, "~") {
 		file = "./" + file // it was quoted
@@ -77,13 +98,26 @@ func (p *Paths) add(use fileUse, certain bool) {
 	i, seen := p.index[key]
 	if !seen {
 		if p.tooMany = len(p.List) == maxPaths; p.tooMany {
-			return
+			return -1
 		}
 		i, p.index[key] = len(p.List), len(p.List)
-		p.List, p.uses = append(p.List, file), append(p.uses, pathUse{shown: use.path.text})
+		p.List = append(p.List, file)
 	}
-	p.uses[i].certain = p.uses[i].certain || certain
-	p.uses[i].written = p.uses[i].written || use.verb != ""
+	return i
+}
+
+// reached picks the facts of the file that the use acts on.
+func (use pathUse) reached(facts []*terminalv1.Path) *terminalv1.Path {
+	fact := facts[use.path]
+	if use.orDir >= 0 && facts[use.orDir].GetDirectory() {
+		fact = facts[use.orPath]
+	}
+	stops := use.reach == linkItself || use.reach == intoDirectory && !fact.GetDirectory()
+	// A link that leads inside may be looked at wherever it is: the allowed directory may be known by one.
+	if stops && fact.GetLink() != nil && (use.written || !fact.GetReadable()) {
+		return fact.GetLink()
+	}
+	return fact
 }
 
 // windowsPath gives the path that a Windows program would open.
@@ -120,8 +154,8 @@ func (p *Paths) Check(facts *terminalv1.Facts) error {
 		return protocol.NotSupported.Errorf("the terminal provider resolved %d of %d paths, so allowedDirectory "+
 			"cannot be checked and nothing ran", len(facts.GetPaths()), len(p.List))
 	}
-	for i, use := range p.uses {
-		fact := facts.GetPaths()[i]
+	for _, use := range p.uses {
+		fact := use.reached(facts.GetPaths())
 		allowed, setting := fact.GetReadable(), "readablePaths"
 		if use.written {
 			allowed, setting = fact.GetWritable(), "writablePaths"

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -11,7 +12,19 @@ import (
 	"github.com/bettershell-go/bettershell/shared/protocol"
 )
 
-// checkFence answers as a provider would whose fence is /srv/app, with a link named out, and /srv/ref readable.
+// links are those of the machine that checkFence stands for.
+var links = map[string]string{"/srv/app/out": "/etc", "/srv/app/py": "/opt/python", "/srv/app/here": "/srv/app", "/tmp/app": "/srv/app"}
+
+func factsOf(file string) *terminalv1.Path {
+	top, _, _ := strings.Cut(file[1:], "/")
+	inside := strings.HasPrefix(file+"/", "/srv/app/")
+	return &terminalv1.Path{
+		Resolved: file, Plausible: top == "" || among(top, "srv etc usr tmp home dev opt"),
+		Writable: inside, Readable: inside || strings.HasPrefix(file, "/srv/ref"), Directory: among(file, "/etc /srv/app /srv/app/sub"),
+	}
+}
+
+// checkFence answers as a provider would whose fence is /srv/app, with /srv/ref readable.
 func checkFence(p *Policy, command string) error {
 	paths := p.Paths(Parse(command, bash))
 	facts := &terminalv1.Facts{Fence: "/srv/app"}
@@ -22,47 +35,104 @@ func checkFence(p *Policy, command string) error {
 		if !path.IsAbs(file) {
 			file = "/srv/app/" + file
 		}
-		file = path.Clean(strings.Replace(file, "/srv/app/out", "/etc", 1))
-		top, _, _ := strings.Cut(file[1:], "/")
-		inside := strings.HasPrefix(file+"/", "/srv/app/")
-		facts.Paths = append(facts.Paths, &terminalv1.Path{
-			Resolved: file, Plausible: top == "" || among(top, "srv etc usr tmp home dev"),
-			Writable: inside, Readable: inside || strings.HasPrefix(file, "/srv/ref"),
-		})
+		var itself, resolved string
+		for name := range strings.SplitSeq(file, "/") {
+			itself = path.Join("/", resolved, name)
+			resolved = cmp.Or(links[itself], itself)
+		}
+		fact := factsOf(resolved)
+		if itself != resolved {
+			fact.Link = factsOf(itself)
+		}
+		facts.Paths = append(facts.Paths, fact)
 	}
 	return paths.Check(facts)
 }
 
-func TestFence(t *testing.T) {
+func wantFence(t *testing.T, want protocol.Code, commands ...string) {
+	t.Helper()
 	p := newPolicy(t, linuxMachine)
-	for _, command := range []string{
+	for _, command := range commands {
+		if err := checkFence(p, command); protocol.CodeOf(err) != want {
+			t.Errorf("%q: got %v, want %q", command, err, want)
+		}
+	}
+}
+
+func TestFence(t *testing.T) {
+	wantFence(t, protocol.PathNotAllowed,
 		"cd ..", "cd", "cd /", "cd /nowhere", "cd a && cd ../..", "pushd /etc", "cat ../x", "cat a/../../x", "cat /etc/passwd", "cat /srv/app2/x", "ls /", "ls ~", "ls $HOME/x",
 		"cat out/passwd", "ls out", "ls /*", "echo /etc/*", "cat */../../x", "cat {a,../b}", `cat "/e"tc/passwd`, "echo a > ../x", "echo a > /new", "cat < /etc/passwd", "mkdir /new",
 		"cp a /srv/ref/a", "rm /srv/ref/a", "echo > /srv/ref/a", "rm /usr/bin/git", "git -C .. status", "go build -o=/tmp/x", "tar --file=~/x", "dd if=/etc/passwd", "cc -I../include a.c",
 		"curl -d x file:///etc/passwd", "grep x /etc/passwd", "grep -e x /etc/passwd", "grep -f /etc/passwd x", "sed -n /x/p ../f", "awk -F / 1 /etc/passwd",
 		"sudo cat /etc/shadow", "env -C /etc ls", "xargs -a /etc/passwd echo", "sh -c 'cat ../x'", `sh -c 'cat "$1"' _ /etc/passwd`, "bash ../x.sh", "source ../x", "echo $(cat ../x)",
 		"find /etc -name x", `find . -exec cp {} /tmp \;`, "(cd a); cat ../x", "cd a | cat; cat ../x", "pushd a; popd; cat ../x", "cd $x; cat /etc/passwd", "cat ../x; fi",
-	} {
-		if err := checkFence(p, command); protocol.CodeOf(err) != protocol.PathNotAllowed {
-			t.Errorf("%q is not refused: %v", command, err)
-		}
-	}
-	for _, command := range []string{
+	)
+	wantFence(t, "",
 		"ls", "cat a/../b /srv/app/c", "go test ./...", "git diff main..dev", "mkdir -p build && cd build && cmake ..", "cd a/b; cat ../../c", "command cd a && ls ..", "env -C a ls ..",
 		"pushd a && ls .. && popd", `cd "$d" && make && cd ..`, "cd - && ls ..", "f() { cd ..; }", "cat $f ../$g", "ls $(pwd || echo /tmp)", "cat '~/x'", "cat /srv/ref/a", "cp /srv/ref/a .",
 		"/usr/bin/git status", "../tool", "env /usr/bin/git status", "make CC=/usr/bin/gcc", "PATH=/usr/local/go/bin:$PATH go version", "env A=/etc ls", "export A=/etc",
 		"ls >/dev/null 2>/dev/stderr </dev/null", "head /dev/urandom", "diff <(ls) /dev/null", "curl https://host/../../..",
 		"sed /x/d f", "sed /tmp/d f", "sed -e /usr/d -e 's/../x/' f", "awk '/etc/ { print }' f", "grep -rn /usr/lib .", "grep -A 2 /etc f", "grep .. f", "git grep /etc", "rg -g '*.go' /tmp",
 		"tr / _", "cut -d / -f 1 f", "cut -d/ -f1 f", "echo /etc/passwd ..", "git commit -am '/tmp/x is gone'", "find . -path /etc", "./tool /api/users", "jq .. f", "cat <<EOF\n/etc/passwd\nEOF",
-	} {
-		if err := checkFence(p, command); err != nil {
-			t.Errorf("%q is refused: %v", command, err)
-		}
-	}
+	)
 	const want = "out/passwd (/etc/passwd) is outside the allowed directory /srv/app"
-	if err := checkFence(p, "cat out/passwd"); !strings.Contains(err.Error(), want) {
+	if err := checkFence(newPolicy(t, linuxMachine), "cat out/passwd"); !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %q in it", err, want)
 	}
+}
+
+func TestFenceTellsALinkFromWhatItLeadsTo(t *testing.T) {
+	wantFence(t, "",
+		"rm py", "rm -rf out", "unlink py", "ls -l py out", "ls py", "ls -d out", "readlink -f py", "stat py", "du -sh out", "chown -h me py", "cp -a py q",
+		"ln -sf f py", "ln -sfn f out", "ln -s py py3", "mv py q", "mv out q", "mv f py", "mv -T f out", "test -L py", "[ ! -h out ]", "sudo rm py",
+		"git add py out", "git rm py", "git mv py q", "git --no-pager diff py", "git -C sub add ../py", "cd sub && rm ../py", "ls -l /tmp/app", "mv f /tmp/app",
+	)
+	wantFence(t, protocol.PathNotAllowed,
+		"cat py", "rm py; cat py", "rm out/file", "rm -r out/", "rm -r out/.", "rm out/*", "rm -r here/..", "cd out; rm x", "ls out/", "ls -l out/", "ls -lL out",
+		"echo > py", "rm py > py", "tee py", "cp f py", "cp -a f py", "cp py q", "cp -aL py q", "touch py", "chown me py", "stat -L py", "du -L out", "test -f py",
+		"mv f out", "mv -n f out", "mv -t out f", "mv out/ q", "git mv f out", "ln -sf f out", "ln -sn -t out f", "ln py hard", "ln -s out o",
+		"git commit -F py", "git add --pathspec-from-file py", "git apply py", "git -C out add .", "git --work-tree out add .", "rm /tmp/app", "ls -l /etc/x",
+	)
+	for _, dialect := range []terminalv1.Dialect{cmd, powershell} {
+		facts := &terminalv1.Facts{Fence: `C:\app`, Paths: []*terminalv1.Path{{Link: factsOf("/srv/app/out")}}}
+		if err := newPolicy(t, windowsMachine).Paths(Parse("rm out", dialect)).Check(facts); err == nil {
+			t.Errorf("%v: the link is not followed", dialect)
+		}
+	}
+}
+
+func TestFenceStartsWhereTheProgramDoes(t *testing.T) {
+	wantFence(t, "",
+		"ln -s ../src sub/l", "ln -s ../src sub", "ln -s ../a ../b new/", "ln -st sub ../src", `ln -s ../src "$d/l"`, "cd sub; ln -s ../src", "ln -sr src sub/l",
+		"git -C sub status ../src", "git -c a=b -C a -C b add ../../c", "git -C sub rm ../f", "git -C sub grep /etc", `git -C "$d" add ../f`,
+		"make -C sub -f ../Makefile", "make -f ../Makefile -sC sub", "make --directory=sub O=../out2", "ninja -C sub -f ../b.ninja", "patch -d sub -i ../p",
+		"tar -C sub -cf a.tar ../src", "tar cf a.tar -C a ../b -C c ../../d", "go build -C sub -o ../x", "go -C=sub test ../src", "uv run --directory sub ../x.py",
+	)
+	wantFence(t, protocol.PathNotAllowed,
+		"ln -s ../x l", "ln -s ../x", "ln -s ../../x sub/l", "ln -s /etc sub/l", "ln -s ../x here/l", "ln -s ../x here", "ln -sT ../x sub", "ln ../x sub/l", "ln -sr ../x sub/l",
+		"cd sub; ln -s ../x ../l", "git -C sub status ../../x", "git -C here add ../x", "git -C sub -C ../.. status", "git log -C sub ../x", "git -C /srv/ref rm a",
+		"git -C sub status; cat ../x", "git -C sub diff > ../x", "make -C /etc", "make --directory=~/x", "make -fCommon.mk ../x", "make -C sub -f ../../Makefile",
+		"tar -C sub -czvpf ../a.tar x", "tar -C sub --file=../a.tar -c x", "tar cf ../a.tar -C sub x", "tar -cf a.tar ../x -C sub y", "tar -xf a.tar -C ..",
+		"go build -C sub -o ../../x", "go test -run=TestCat ../x", "go run . -C sub ../x",
+	)
+}
+
+func TestFenceLeavesWordsThatAreNoFiles(t *testing.T) {
+	wantFence(t, "",
+		`[ "$PWD" != / ]`, `test /tmp = "$a" -a .. != "$b"`, `[[ $PWD == / ]]`, "[ -n /etc ]", "read -d / a", "mapfile -d / a", "pgrep -f /opt/x",
+		"jq -n --arg p /tmp .", "jq --arg p /tmp .. f", "yq '..' f", "yq eval .. f", "tar --exclude=/tmp -cf a.tar .", "rsync -a --exclude /tmp --include /etc a b",
+		"vite build --base /", "npm run build -- --base=/", "ng build --base-href /", "./configure --prefix=/usr/local --sysconfdir /etc", "cmake -DCMAKE_INSTALL_PREFIX=/usr .",
+		"docker exec c cat /etc/hosts", "docker exec -it -u root -w /tmp c ls /", "docker compose -f c.yml exec -T web ls /tmp", "podman run --rm -e HOME=/tmp img ls /etc",
+		"kubectl exec p -- ls /tmp", "kubectl -n a exec -it p -c b -- ls /", "adb shell ls /etc",
+	)
+	wantFence(t, protocol.PathNotAllowed,
+		"[ -f /etc/passwd ]", "test a = b -o -d ..", "[ /etc/x -nt f ]", "[ f -ef /etc/x ]", "[ -n /etc/* ]", "read a < /etc/passwd",
+		"jq --arg p q . /etc/x", "jq --rawfile p /etc/x .", "yq . /etc/x", "yq ../x", "tar --exclude-from=/etc/x -c .", "rsync --exclude x /etc a", "grep --exclude x y /etc",
+		"vite build --outDir /tmp", "npm install --prefix /usr/local", "cmake --install . --prefix /usr", "./configure --cache-file=/tmp/x",
+		"docker run -v /etc/x:/x img", "docker run --rm --env-file /etc/x img ls", "docker compose -f ../c.yml exec web ls", "docker cp c:/x /tmp", "docker build -t run a /etc",
+		"docker exec c cat x > /tmp/x", "docker exec c ls /etc/*", "kubectl --kubeconfig /etc/x exec p -- ls", "kubectl cp -- /etc/x p:x",
+	)
 }
 
 func TestFenceFailsClosed(t *testing.T) {
@@ -93,6 +163,7 @@ func TestWindowsPaths(t *testing.T) {
 		{cmd, `cd.. & dir %USERPROFILE%\x %OTHER%\y`, []string{"..", "~/x"}},
 		{powershell, `Set-Location src; Get-Content -Path:..\a ~\b $x\c 2>$null`, []string{"src", "src/../a", "~/b"}},
 		{powershell, `Set-Content -Value C:\text -Path a; Write-Host C:\text`, []string{"a"}},
+		{bash, `git -C /c/app rm x`, []string{"c:/app/x", "c:/app/rm", "c:/app"}},
 		{bash, `cat /c/Users/x 'D:\y'`, []string{"c:/Users/x", "D:/y"}},
 	} {
 		if got := p.Paths(Parse(c.command, c.dialect)).List; !slices.Equal(got, c.want) {

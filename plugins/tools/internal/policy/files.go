@@ -53,13 +53,16 @@ func Files(command string, dialect terminalv1.Dialect) []FileChange {
 	return changes
 }
 
-// A fileUse is a word that is certain to name a file.
+// A fileUse is a word that names a file, or may.
 type fileUse struct {
 	// verb is empty if the file is only read.
 	verb    string
 	path    word
 	dir     string
 	dialect terminalv1.Dialect
+	reach   reach
+	// orDir, if set, takes the place of dir if it is a directory.
+	orDir string
 	// after is the number of commands before a redirection.
 	after int
 }
@@ -75,12 +78,14 @@ func (s *Script) fileUses() iter.Seq[fileUse] {
 			if i == len(s.commands) {
 				return
 			}
-			c := s.commands[i]
-			changesOf(c, func(verb string, files ...word) {
-				for _, file := range files {
-					more = more && yield(fileUse{verb: verb, path: file, dir: c.dir, dialect: c.dialect})
-				}
-			})
+			for _, c := range byDirectory(s.commands[i]) {
+				changesOf(c, func(verb string, files ...word) {
+					reach := changeReach(c, verb)
+					for _, file := range files {
+						more = more && yield(fileUse{verb: verb, path: file, dir: c.dir, dialect: c.dialect, reach: reach})
+					}
+				})
+			}
 		}
 	}
 }
@@ -107,8 +112,8 @@ func changesOf(c *command, change func(verb string, files ...word)) {
 	if isWindows(c.dialect) && windowsChanges(c, change) {
 		return
 	}
-	if name == "git" && len(args) > 0 && among(args[0].text, "mv rm") {
-		if name, args = args[0].text, args[1:]; slices.Contains(args, word{text: "--cached"}) {
+	if sub := gitSubcommand(c); len(sub) > 0 && among(sub[0].text, "mv rm") {
+		if name, args = sub[0].text, sub[1:]; slices.Contains(args, word{text: "--cached"}) {
 			return
 		}
 	}
@@ -151,9 +156,13 @@ func changesOf(c *command, change func(verb string, files ...word)) {
 	}
 }
 
+const targetOptions = "-t --target-directory"
+
+var copySyntax = optionSyntax{valued: targetOptions + " -S -m -o -g --suffix --mode --owner --group"}
+
 func copies(name string, args []word, change func(verb string, files ...word)) {
-	opts, sources := optionSyntax{valued: "-t -S -m -o -g --target-directory --suffix --mode --owner --group"}.split(args)
-	target, ok := opts.find("-t --target-directory")
+	opts, sources := copySyntax.split(args)
+	target, ok := opts.find(targetOptions)
 	switch {
 	case name == "install" && opts.has("-d --directory"):
 		change(creates, sources...)

@@ -17,6 +17,7 @@ func TestFiles(t *testing.T) {
 		{bash, "mv a b; cp -r c d e; ln -s f g; mv -t h i", "moves a, writes b, writes e, creates g, moves i, writes h"},
 		{bash, "sed -i s/a/b/ f; sed s/a/b/ g; sed -i.bak -e p h; ls | sudo tee i; dd if=j of=k; curl -o l url", "writes f, writes h, writes i, writes k, writes l"},
 		{bash, "git mv a b; git rm c; git rm --cached d", "moves a, writes b, removes c"},
+		{bash, "git -C a rm b; go build -C c -o d", "removes a/b, writes c/d"},
 		{bash, `cd src && touch a /b "$c" && cd "$d" && touch e`, "creates src/a, creates /b, creates …/e"},
 		{bash, "cat > a <<'EOF'\nthe text is cut o", "writes a"},
 		{bash, "touch a; echo 'cut o", "creates a"},
