@@ -60,6 +60,14 @@ func prepareChecks() []check {
 			}
 			t.Want(t.Prepare(prepareExec(request, "/no-such-top/d", "/dev/no-such-file")), fields{"paths.*.plausible": "false true"})
 		}),
+		one("prepare/links", func(t *owner) {
+			app, sibling := layOut(t)
+			request := single(t).request("true", &pb.ExecRequest{Cwd: app})
+			t.Want(t.Prepare(prepareExec(request, "out", "out/", "out/file", "sub")), fields{
+				"paths.*.directory": "true true false true", "paths.0.resolved": sibling, "paths.0.link.resolved": app + "/out",
+				"paths.1.link": absent, "paths.2.link": absent, "paths.3.link": absent,
+			})
+		}),
 		one("prepare/most-paths", func(t *owner) {
 			request := single(t).request("true")
 			t.Want(t.Prepare(prepareExec(request, slices.Repeat([]string{"/"}, 4096)...)), fields{"paths.#": 4096})

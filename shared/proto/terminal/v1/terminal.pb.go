@@ -1242,8 +1242,7 @@ type Path struct {
 	Writable bool `protobuf:"varint,4,opt,name=writable,proto3" json:"writable,omitempty"`
 	// Whether resolved is a directory.
 	Directory bool `protobuf:"varint,5,opt,name=directory,proto3" json:"directory,omitempty"`
-	// Set if the path's last element is a link, with no separator after it: the facts of the link itself, which is what
-	// rm acts on. If a provider leaves it out, such a command is judged by where the link leads. It needs directory to be set.
+	// Set if the path's last element is a link, with no separator after it: the facts of the link itself, which is what rm acts on.
 	Link          *Path `protobuf:"bytes,6,opt,name=link,proto3" json:"link,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
