@@ -36,6 +36,14 @@ func startFenced(t *testing.T, env ...string) (h *shimtest.Host, inside, outside
 	return h, inside, outside
 }
 
+func TestGuardFenceDoctorNamesAMissingPath(t *testing.T) {
+	missing := filepath.Join(t.TempDir(), "store")
+	place := shimtest.NewPlace(t, shimtest.Options{Settings: with{"allowedDirectory": t.TempDir(), "writablePaths": []string{missing}}})
+	if report, err := place.Command("doctor").Output(); err != nil || !strings.Contains(string(report), missing+" does not exist") {
+		t.Errorf("got %v, and the report:\n%s", err, report)
+	}
+}
+
 func TestGuardFenceLetsWorkInsideGoOn(t *testing.T) {
 	shimtest.Need(t, "git")
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()

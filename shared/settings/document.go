@@ -56,6 +56,9 @@ func eachEntry(n *yaml.Node, visit func(name string, value *yaml.Node) error) er
 		if seen[key.Value] {
 			return within(key.Value, key, errors.New("is given twice; remove one"))
 		}
+		if key.Tag == "!!merge" {
+			return within(key.Value, key, errors.New("merging is not supported; write the keys out"))
+		}
 		seen[key.Value] = true
 		if err := visit(key.Value, value); err != nil {
 			return within(key.Value, key, err)

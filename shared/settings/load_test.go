@@ -214,6 +214,7 @@ func TestBadFilesNameTheLineTheKeyAndTheCause(t *testing.T) {
 		"allowedDirectory: /caf\xe9\n":            `save the file as UTF-8`,
 		"passEnv: [$TOKEN]":                       `want the name of a variable`,
 		"profiles: {p: {kind: raw, startup: x}}":  `cannot run startup`,
+		"profiles: {sh: &a {}, bash: {<<: *a}}":   `merging is not supported`,
 		"profiles: {}":                            `allows no shell at all`,
 		"profiles: [bash]":                        `"profiles": got a list`,
 		"profiles: {a: {}, a: {}}":                `"profiles.a": is given twice`,
