@@ -17,7 +17,8 @@ var bashStartup string
 const bashStateFD = 30
 
 const (
-	bashSaveLine    = "__bs_save\n"
+	// A RETURN trap that a function left would run at the end of every later command.
+	bashSaveLine    = "\\builtin trap - RETURN; __bs_save\n"
 	bashWatchLine   = "__bs_watch\n"
 	bashUnwatchLine = "__bs_unwatch\n"
 )
@@ -32,18 +33,25 @@ func needsWatch(command string) bool {
 	return (has("exec") || has("trap")) && !has("DEBUG") && !has("RETURN") && execOrTrap.MatchString(command)
 }
 
-// bashCommandLines runs a command as a sourced here-string, with the terminal as its stdin, stdout and stderr.
-// Unlike eval, sourcing keeps a command such as `set -o vi` from corrupting the shell's own input.
+// bashRedirections make the terminal a command's stdin, stdout and stderr.
 // Naming descriptors 28 and 29 makes bash put them back afterwards, whatever the command does to them.
 // It keeps the originals above the descriptor that is copied. Any other redirection of an open one would take 10 from the command.
+const bashRedirections = ` 0<&29 1>&29 2>&29 29>&28 28>&29`
+
+// bashCommandLines runs a command as a sourced here-string.
+// Unlike eval, sourcing keeps a command such as `set -o vi` from corrupting the shell's own input.
 func bashCommandLines(tag string, lastCode int, command string) []byte {
-	source := `\builtin . /dev/fd/27`
+	const source = `\builtin . /dev/fd/27`
+	check := ""
 	if strings.Contains(command, "ulimit") {
 		// With hardly a descriptor left, even the redirection fails.
-		source = `{ ` + source + `; { __bs_check_limit $?; } 2>/dev/null || \builtin exit; }`
+		check = `; { __bs_check_limit $?; } 2>/dev/null || \builtin exit`
 	}
-	lines := make([]byte, 0, 256+len(command))
-	lines = append(lines, "__bs_start '"+tag+"' "+strconv.Itoa(lastCode)+` && \:; `+source+` 0<&29 1>&29 2>&29 29>&28 28>&29 27<<<`...)
+	// Bash undoes a builtin's redirections before it runs the EXIT trap of a set -e failure, in subshells too, but not a group's.
+	// Only under set -x does the builtin have them, since its trace would show. The && keeps its status from running an ERR trap again.
+	run := `{ case $- in *x*) ` + source + bashRedirections + `;; *) { ` + source + check + `; }` + bashRedirections + `;; esac && \:; } 27<<<`
+	lines := make([]byte, 0, 384+len(command))
+	lines = append(lines, "__bs_start '"+tag+"' "+strconv.Itoa(lastCode)+` && \:; `+run...)
 	return append(appendBashQuoted(lines, command), bashEndLine(tag)...)
 }
 

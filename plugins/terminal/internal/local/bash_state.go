@@ -68,8 +68,8 @@ func (s *bashState) replay(env []string) []string {
 	}
 	return []string{
 		unset.String() + `\builtin cd -- ` + bashQuoted(dir) + " || \\builtin cd .\n\\builtin export PWD\n" + shopts.String() + processVariable.ReplaceAllString(variables, ""),
-		functions,
+		"\\builtin shopt -s extglob\n" + functions, // One may have been defined while that was on.
 		aliases,
-		options.String(),
+		"\\builtin shopt -u extglob\n" + shopts.String() + options.String(),
 	}
 }

@@ -155,19 +155,60 @@ func TestWatchForExecLeavesNoTrace(t *testing.T) {
 	})
 }
 
-func TestUsersErrTrapRunsBesideOurs(t *testing.T) {
+// Each wanted result is what the same text gives as a script.
+func TestTrapsRunAsInAScript(t *testing.T) {
+	cases := []struct {
+		command string
+		code    int64
+		output  string
+	}{
+		{`set -e; trap 'echo "failed: $?"' ERR; echo a; test -d nothing; echo b`, 1, "a\nfailed: 1\n"},
+		{`trap 'echo ERR >>log' ERR; false; cat log; false`, 1, "ERR\n"},
+		{`trap 'echo ERR' ERR; false`, 1, "ERR\n"},
+		{`set -e; trap 'echo ERR' ERR; (false); echo end`, 1, "ERR\n"},
+		{`trap 'echo ERR' ERR; x=$(false; echo ok); echo "[$x]"`, 0, "[ok]\n"},
+		{`trap 'exit 1' ERR; f() { false; echo in; }; f`, 0, "in\n"},
+		{`set -E; trap 'echo ERR' ERR; f() { false; echo in; }; f`, 0, "ERR\nin\n"},
+		{`set -e; trap 'echo out; echo err >&2; test -t 0 && echo in' EXIT; false`, 1, "out\nerr\nin\n"},
+		{`(set -e; trap 'echo clean' EXIT; false); echo $?`, 0, "clean\n1\n"},
+		{`x=$(set -e; trap 'echo clean' EXIT; false); echo "[$x]"`, 0, "[clean]\n"},
+		{`printf '%s\n' 'set -e' 'trap "echo clean" EXIT' false >script; . ./script`, 1, "clean\n"},
+	}
+	eachBash(t, func(t *testing.T, settings string) {
+		for _, c := range cases {
+			r := newRig(t, settings)
+			r.want("kept=1; "+c.command, c.code, c.output)
+			r.want("echo $kept", 0, "1\n")
+		}
+	})
+}
+
+func TestOurErrTrapReturns(t *testing.T) {
 	eachBash(t, func(t *testing.T, settings string) {
 		r := newRig(t, settings)
 		pid := string(r.run("echo $$").Output.Text)
-		r.want(`set -e; trap 'echo "failed: $?"' ERR; echo a; test -d nothing; echo b`, 1, "a\nfailed: 1\n")
-		r.want("echo $$", 0, pid)
-		if r.run(`((BASH_VERSINFO >= 5))`).Command.GetExitCode() != 0 {
-			return // Older ones run no ERR trap again, once one was interrupted with a DEBUG trap set.
-		}
-		r.want(`false; echo on`, 0, "failed: 1\non\n")
+		r.want(`trap 'echo ERR' ERR`, 0, "")
+		r.want(`trap : EXIT; trap - EXIT; false`, 1, "ERR\n")
 		r.want(`trap - ERR`, 0, "")
-		r.want(`set -e; (exit 4); echo b`, 4, "")
+		r.want(`set -e; f() { (exit 4); }; f; echo b`, 4, "")
 		r.want("echo $$", 0, pid)
+	})
+}
+
+func TestReturnTrapEndsWithItsCommand(t *testing.T) {
+	eachBash(t, func(t *testing.T, settings string) {
+		r := newRig(t, settings)
+		r.run(`f() { trap 'echo clean' RETURN; }; f`)
+		r.want("echo a", 0, "a\n")
+	})
+}
+
+func TestFunctionsOutliveTheExtglobThatTheyNeeded(t *testing.T) {
+	eachBash(t, func(t *testing.T, settings string) {
+		r := newRig(t, settings)
+		r.want("shopt -s extglob\nf() { case a in @(a|b)) echo f;; esac; }\nshopt -u extglob\nz() { echo z; }; exit 0", 0, "")
+		r.want("shopt -q extglob || shopt -s extglob; f; z; shopt -u extglob; exit 0", 0, "f\nz\n")
+		r.want("shopt -q extglob", 1, "")
 	})
 }
 

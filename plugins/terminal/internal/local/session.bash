@@ -31,9 +31,14 @@ __bs_abort() {
   \builtin kill -INT $$
 } >/dev/null 2>&1
 
-# Under set -e, a failure ends the command instead of the shell. But a command that set an EXIT trap
-# counts on it to clean up now, and not at some later command's exit.
-__bs_errexit() { [[ ${__bs_cleanup-} ]] || __bs_abort "$1"; }
+# Under set -e, a failure ends the command instead of the shell. But a command or sourced file that set
+# an EXIT trap counts on it to clean up now, and not at some later command's exit.
+__bs_errexit() {
+  case ${__bs_cleanup-}:$(\builtin trap -p EXIT) in
+    : | :*__bs_*) __bs_abort "$1" ;;
+    *) __bs_save ;;
+  esac
+}
 
 # Under a low ulimit -n, bash could not put our descriptors back after the command. So it makes way for a new shell.
 __bs_check_limit() { __bs_code=$1; \builtin true 29>&1 || \builtin exit "$1"; }
@@ -54,32 +59,35 @@ __bs_save() {
   \builtin printf '\000>\000'
 } >&28
 
-# Runs a user's trap together with ours, which it has replaced. $1 and $3 go around its text.
-__bs_chain() {
-  \builtin eval "\builtin set -- \"\$@\" $(\builtin trap -p "$2")"
-  [[ ${6-} == *__bs_* ]] || \builtin trap -- "$1${6-}$3" "$2"
-}
-
-# Both return the status that they are given, which a user's trap expects in $?.
-__bs_failed() { __bs_status=$1; \builtin return "$1"; }
+# Returns the status that it is given, which a user's trap expects in $?.
 __bs_exiting() { __bs_save; \builtin return "$1"; }
 
+# Follows a command's own trap builtin. Its EXIT trap is joined with ours, and ours for ERR returns once there is no other.
 __bs_retrap() {
   \builtin unset __bs_trapped
-  __bs_chain '{ __bs_exiting $? && \:; } 2>/dev/null; ' EXIT ''
-  __bs_chain '{ __bs_failed $? && \:; } 2>/dev/null; ' ERR $'\n''{ case $SHELLOPTS:$BASH_SUBSHELL in *errexit*:0) __bs_errexit "$__bs_status";; esac; } 2>/dev/null'
+  \builtin eval "\builtin set -- $(\builtin trap -p EXIT)"
+  [[ ${3-} == *__bs_* ]] || \builtin trap -- '{ __bs_exiting $? && \:; } 2>/dev/null; '"${3-}" EXIT
+  [[ $- != *E* || $(\builtin trap -p ERR) ]] || __bs_trap_errors
 }
+
+__bs_trap_errors() { \builtin trap '{ case $SHELLOPTS:$BASH_SUBSHELL in *errexit*:0) __bs_errexit $?;; esac; } 2>/dev/null' ERR; }
 
 # Comes before a command that looks set to call exec, for which no trap runs, or to replace our traps.
 __bs_watch() {
   [[ $- == *T* ]] && \builtin return
   __bs_watching=1
   \builtin set -T
-  \builtin trap '{ case $BASH_SUBSHELL${__bs_trapped-}:$BASH_COMMAND in 0y:* | "0:exec "* | "0:trap "*) __bs_before "$BASH_COMMAND" "$_";; esac; } 2>/dev/null' DEBUG
+  \builtin trap '{ case $BASH_SUBSHELL${__bs_trapped-}:$BASH_COMMAND in 0y:* | "0:exec "* | "0:trap "* | "0:set "*) __bs_before "$BASH_COMMAND" "$_";; esac; } 2>/dev/null' DEBUG
 }
 
 __bs_before() {
   [[ -z ${__bs_trapped-} ]] || __bs_retrap
+  # Only our own ERR trap needs set -E. It would run the user's in functions and substitutions, unasked.
+  case $1 in
+    "set -"*E* | "set "*errtrace*) __bs_errtrace=y ;;
+    "trap - "*ERR*) \builtin set -E ;;
+    "trap "*" ERR"*) [[ ${__bs_errtrace-} ]] || \builtin set +E ;;
+  esac
   case $1 in
     "trap - "*EXIT* | "trap - 0"*) __bs_trapped=y __bs_cleanup= ;;
     "trap "*" EXIT"* | "trap "*" exit" | "trap "*" 0" | "trap "*" 0 "[0-9]*) __bs_trapped=y __bs_cleanup=y ;;
@@ -94,14 +102,14 @@ __bs_unwatch() {
   if [[ ${__bs_watching-} ]]; then
     \builtin trap - DEBUG
     \builtin set +T
-    \builtin unset __bs_watching __bs_cleanup
+    \builtin unset __bs_watching __bs_cleanup __bs_errtrace
   fi
   __bs_retrap
 }
 
-\builtin readonly -f __bs_start __bs_end __bs_abort __bs_errexit __bs_check_limit __bs_save __bs_chain __bs_failed __bs_exiting __bs_retrap __bs_watch __bs_before __bs_unwatch
+\builtin readonly -f __bs_start __bs_end __bs_abort __bs_errexit __bs_check_limit __bs_save __bs_exiting __bs_retrap __bs_trap_errors __bs_watch __bs_before __bs_unwatch
 
-\builtin trap '{ case $SHELLOPTS:$BASH_SUBSHELL in *errexit*:0) __bs_errexit $?;; esac; } 2>/dev/null' ERR
+__bs_trap_errors
 # Ends a command that ignores SIGINT. Aborting while bash waits for input would crash it, hence the guard.
 \builtin trap '{ case ${BASH_SOURCE[*]-} in */dev/fd/27) __bs_abort 130;; esac; } 2>/dev/null' URG
 \builtin trap '{ __bs_save || \:; } 2>/dev/null' EXIT
