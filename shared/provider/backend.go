@@ -11,14 +11,15 @@ import (
 // A Backend runs commands. It sees only requests that passed every check, and knows nothing of owners, ids or limits.
 // If it is an io.Closer, it is closed after all that it started.
 // Its methods, and those of what it returns, may be called from several goroutines at once.
+// An error from Open, Start or Run that has a protocol.Code keeps it; any other becomes a failure to start.
 type Backend interface {
 	// Capabilities lists what it can do beyond the required methods.
 	Capabilities() []terminalv1.Capability
 	// Profiles lists the shells that the settings allow and that are installed, the preferred one first.
 	Profiles(settings.Settings) ([]*terminalv1.Profile, error)
-	// Open returns a shell that is ready for a command. The context bounds only the opening.
+	// Open returns a shell that is ready for a command. The context bounds only the opening, and ends if the owner is released.
 	Open(context.Context, Launch) (Shell, error)
-	// Start runs one command in a shell of its own.
+	// Start runs one command in a shell of its own. No time limit runs yet, so it must not wait: leave slow work to Wait.
 	Start(launch Launch, command string, output io.Writer) (Process, error)
 }
 
@@ -43,14 +44,16 @@ type Launch struct {
 
 // A Shell keeps state from one command to the next.
 type Shell interface {
-	// Run starts a command. It is not called again until that command's Wait has returned.
+	// Run starts a command, without waiting. It is not called again until that command's Wait has returned.
+	// If the shell has ended meanwhile, an error with protocol.SessionClosed marks its session as exited.
 	// A shell of DIALECT_RAW gets one call, with no command, and returns the program itself.
 	Run(command string, output io.Writer) (Process, error)
 	// Close kills all that the shell started and returns when that is gone. A running command's Wait then returns.
 	Close()
 }
 
-// A Process is a running command. It writes its raw output, in UTF-8, to the writer that it was started with.
+// A Process is a running command. It writes its raw output, in UTF-8, to the writer that it was started with:
+// stdout and stderr together, in the order written.
 // That writer never fails, and never waits for a reader.
 type Process interface {
 	// Wait returns when the command has ended and its output is written. It is called once.
@@ -58,7 +61,7 @@ type Process interface {
 	// Interrupt asks the command to stop, as Ctrl-C does. It does not wait for that, and does nothing once the command is over.
 	Interrupt()
 	// Kill ends all that the command started, so that Wait returns soon. A shell survives it.
-	// It may be called again after Wait, before the shell's next Run, and then returns when all that is gone.
+	// It may be called after Wait, before the shell's next Run, and then returns when all that is gone.
 	Kill()
 }
 
@@ -70,7 +73,7 @@ type Exit struct {
 	NoCode bool
 	// Signal is a name such as "SIGTERM", where one is known to have ended the command.
 	Signal string
-	// Dir is a shell's directory after the command, or empty if that is unknown.
+	// Dir is a session's directory after the command, or empty if that is unknown.
 	Dir string
 	// Restarted means that the shell ended and a new one took over its state. Needs CAPABILITY_SHELL_RESTART.
 	Restarted bool
@@ -91,7 +94,7 @@ type ProcessShell interface {
 
 // A MovedShell is a Shell that may begin elsewhere than in Launch.Dir, since its profile's startup can change the directory.
 type MovedShell interface {
-	// Dir is its directory, or empty if that is unknown. It is called once, before any Run.
+	// Dir is its directory, or empty if that is unknown. It is called before any Run, if the profile has a startup.
 	Dir() string
 }
 
@@ -101,7 +104,7 @@ type FencedShell interface {
 	TempDir() string
 }
 
-// An Inputter is a Process that takes input.
+// An Inputter is a Process that takes input. The protocol requires that of any that has a terminal or Launch.OpenStdin.
 type Inputter interface {
 	// Input delivers p whole, or until the context ends, and returns how much it delivered.
 	// Once the command has ended it delivers nothing, so that no later command reads p.

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"google.golang.org/grpc/status"
@@ -150,18 +151,25 @@ func (o *owner) start(plan *execPlan) (*command, *terminalv1.Report, error) {
 	} else {
 		process, err = o.server.backend.Start(plan.setup.Launch, string(plan.Command), c)
 	}
+	if err == nil && process == nil {
+		err = errors.New("the provider's backend gave neither a Process nor an error")
+	}
 
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if s := c.session; s != nil {
 		close(s.starting)
 		s.starting = nil
+		s.exited = s.exited || protocol.CodeOf(err) == protocol.SessionClosed
 	}
 	if err != nil {
 		o.jobs--
 		c.log.Erase()
 		close(c.dead)
 		o.server.log.Warn("a command failed to start", "profile", c.Profile.Name, "error", err)
+		if coded := protocol.AsError(err); coded != nil {
+			return nil, nil, coded
+		}
 		return nil, nil, protocol.CommandStartFailed.Errorf("the command did not start: %v", err)
 	}
 	if c.session != nil {

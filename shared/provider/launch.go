@@ -72,6 +72,8 @@ func (k *checker) profile(c *config, s start) *terminalv1.Profile {
 		k.fail(protocol.ShellNotAllowed, "no shell is offered; the user must install one, or correct the executables in the setting profiles. `bettershell doctor` says more")
 	case profile == nil:
 		k.fail(protocol.ShellNotAllowed, "shell_profile %s is unknown or not installed; use one of: %s", quote(name), listed(fitting))
+	case !profile.AllowsSession && !profile.AllowsSingle:
+		k.fail(protocol.ShellNotAllowed, "shell_profile %s allows neither sessions nor single commands; use one of: %s", quote(name), listed(fitting))
 	case s.session:
 		k.fail(protocol.ShellNotAllowed, "shell_profile %s cannot hold a session: it is for single commands only. For a session use one of: %s", quote(name), listed(fitting))
 	default:

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"regexp"
 	"slices"
@@ -11,7 +12,10 @@ import (
 	"github.com/bettershell-go/bettershell/shared/protocol"
 )
 
-var commandID = regexp.MustCompile(`^[0-9A-Z]{3,12}$`)
+var (
+	commandID   = regexp.MustCompile(`^[0-9A-Z]{3,12}$`)
+	errReleased = protocol.SessionClosed.Errorf("the host released this owner during the call")
+)
 
 // An owner is all that one caller has.
 type owner struct {
@@ -20,6 +24,9 @@ type owner struct {
 	// starting counts the shells and commands that a backend has been asked for, and that are not listed below yet.
 	starting sync.WaitGroup
 	released sync.Once
+	// kept ends at the release, and with it the opening of any shell.
+	kept  context.Context
+	letGo context.CancelFunc
 
 	// mu guards these fields, and the state of each session and command. It is never held while a backend
 	// works or output is read, and no other owner takes it, so one owner cannot hold up another.
@@ -35,7 +42,9 @@ type owner struct {
 }
 
 func newOwner(s *service, name string) *owner {
-	return &owner{server: s, name: name, sessions: map[string]*session{}, opening: map[string]bool{}}
+	o := &owner{server: s, name: name, sessions: map[string]*session{}, opening: map[string]bool{}}
+	o.kept, o.letGo = context.WithCancel(context.Background())
+	return o
 }
 
 // release returns, to every caller, when all that the owner started is gone.
@@ -44,6 +53,7 @@ func (o *owner) release() {
 		o.mu.Lock()
 		o.gone = true
 		o.mu.Unlock()
+		o.letGo()
 		o.starting.Wait()
 
 		o.mu.Lock()
@@ -60,7 +70,7 @@ func (o *owner) release() {
 // beginStart is called under the lock, and is matched by starting.Done.
 func (o *owner) beginStart() error {
 	if o.gone {
-		return protocol.SessionClosed.Errorf("the host released this owner during the call")
+		return errReleased
 	}
 	o.starting.Add(1)
 	return nil

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"time"
@@ -50,7 +51,10 @@ func (s *service) OpenSession(ctx context.Context, req *terminalv1.OpenSessionRe
 	defer o.starting.Done()
 
 	opened := &session{owner: o, name: req.SessionName, serial: s.serials.Add(1), created: time.Now(), setup: setup}
-	err = opened.open(ctx, c)
+	opening, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(o.kept, stop)()
+	err = opened.open(opening, c)
 	o.mu.Lock()
 	delete(o.opening, opened.name)
 	if err == nil {
@@ -62,6 +66,10 @@ func (s *service) OpenSession(ctx context.Context, req *terminalv1.OpenSessionRe
 		return opened.describe(), nil
 	case ctx.Err() != nil:
 		return nil, status.FromContextError(ctx.Err()).Err()
+	case o.kept.Err() != nil:
+		return nil, errReleased
+	case protocol.AsError(err) != nil:
+		return nil, protocol.AsError(err)
 	default:
 		s.log.Warn("a session failed to start", "profile", setup.Profile.Name, "error", err)
 		return nil, protocol.SessionStartFailed.Errorf("the %s session did not start: %v", setup.Profile.Name, err)
@@ -122,6 +130,9 @@ func (o *owner) reserveSession(c *config, req *terminalv1.OpenSessionRequest, se
 func (s *session) open(ctx context.Context, c *config) (err error) {
 	if s.shell, err = s.owner.server.backend.Open(ctx, s.Launch); err != nil {
 		return err
+	}
+	if s.shell == nil {
+		return errors.New("the provider's backend gave neither a Shell nor an error")
 	}
 	if moved, ok := s.shell.(MovedShell); ok && s.Settings.Profiles[s.Profile.Name].Startup != "" {
 		s.Dir = cmp.Or(moved.Dir(), s.Dir)
