@@ -87,6 +87,17 @@ func TestAHungCallFailsItsCheck(t *testing.T) {
 	wantParts(t, string(result.Status)+" "+result.Detail, "failed sent:   Exec", "no answer")
 }
 
+func TestACrashIsQuoted(t *testing.T) {
+	t.Parallel()
+	suite, err := harness.Start(t.Context(), []string{os.Args[0], "broken", panics, program(t, "bettershell-terminal")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer suite.Close()
+	result := suite.Run(t.Context(), harness.Check{Run: func(t *harness.T) { t.Exec(&pb.ExecRequest{Command: []byte("true")}) }})
+	wantParts(t, result.Detail, "The provider has ended", "exit status 2", "a slip of the author's")
+}
+
 // serveBroken is the main function of a provider that passes calls to a good one, through a fault.
 func serveBroken(name string, good []string) {
 	cmd := exec.Command(good[0], good[1:]...)

@@ -33,6 +33,7 @@ type fault struct {
 const (
 	onlyPowerShell = "offers only PowerShell"
 	neverAnswers   = "never answers an Exec"
+	panics         = "panics at an Exec"
 )
 
 var faults = map[string]fault{
@@ -138,6 +139,7 @@ var faults = map[string]fault{
 		slices.Reverse(r.Sessions)
 	})},
 
+	panics: {call: before(func(*pb.ExecRequest) { panic("a slip of the author's") })},
 	neverAnswers: {call: func(c *call) error {
 		if _, ok := c.request.(*pb.ExecRequest); ok {
 			<-c.ctx.Done()

@@ -14,8 +14,8 @@ import (
 const (
 	// pipeGrace is how long a dead plugin's pipes are read, if something that it started holds them open.
 	pipeGrace = 200 * time.Millisecond
-	// stderrTailBytes is how much of a plugin's last words an error quotes.
-	stderrTailBytes = 2048
+	// Of a plugin's stderr, this much is kept, and an error quotes that much.
+	stderrTailBytes, quotedBytes = 16 << 10, 2048
 )
 
 // A child is a go-plugin runner. Unlike the built-in one it keeps the host's stdin and terminal from the plugin,

@@ -23,9 +23,9 @@ type eventLog struct {
 	open context.Context // ends when the host closes
 
 	mu      sync.Mutex
-	events  []*terminalv1.Event
-	dropped uint64        // how many came before events[0]
-	grown   chan struct{} // closed and replaced by each event
+	events  []*terminalv1.Event // nil where one was erased
+	dropped uint64              // how many came before events[0]
+	grown   chan struct{}       // closed and replaced by each event
 	// readers maps each reader to the last number that it has seen.
 	readers map[*reader]uint64
 }
@@ -58,6 +58,17 @@ func (l *eventLog) add(event *terminalv1.Event) {
 	l.grown = make(chan struct{})
 }
 
+// erase removes an owner's events. Their numbers are passed over from now on.
+func (l *eventLog) erase(owner string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i, event := range l.events {
+		if event.GetOwner() == owner {
+			l.events[i] = nil
+		}
+	}
+}
+
 // newReader returns a reader that lasts as long as ctx.
 func (l *eventLog) newReader(ctx context.Context, seen uint64) *reader {
 	r := &reader{log: l}
@@ -80,8 +91,10 @@ func (r *reader) advance(seen uint64) (*terminalv1.Event, <-chan struct{}) {
 	if _, ok := l.readers[r]; ok {
 		l.readers[r] = seen
 	}
-	if index := max(seen, l.dropped) - l.dropped; index < uint64(len(l.events)) {
-		return l.events[index], nil
+	for index := max(seen, l.dropped) - l.dropped; index < uint64(len(l.events)); index++ {
+		if event := l.events[index]; event != nil {
+			return event, nil
+		}
 	}
 	return nil, l.grown
 }

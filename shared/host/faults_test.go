@@ -158,6 +158,43 @@ func TestEventsGoOnAfterTheHostFellBehind(t *testing.T) {
 	}
 }
 
+func TestReleaseErasesKeptEvents(t *testing.T) {
+	h, err := host.Start(t.Context(), faulty("outruns its watcher"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer h.Close()
+	first := func() string {
+		events, err := h.Terminal().Watch(t.Context(), &terminalv1.WatchRequest{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		event, _ := events.Recv()
+		return event.GetOwner()
+	}
+	released := first()
+	_ = h.Release(t.Context(), released) // This provider lacks the call.
+	if got := first(); got == released || got == "" {
+		t.Errorf("after the release of %q, the first event is that of %q", released, got)
+	}
+}
+
+func TestCallNamesTextThatIsNotUTF8(t *testing.T) {
+	h, err := host.Start(t.Context(), faulty("none"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer h.Close()
+	for _, request := range []*toolsv1.CallRequest{
+		{Owner: "caf\xe9"}, {Owner: "o", Tool: "caf\xe9"},
+		{Owner: "o", Origin: &terminalv1.Origin{Workspace: "/caf\xe9"}}, {Owner: "o", Origin: &terminalv1.Origin{Env: map[string]string{"A": "caf\xe9"}}},
+	} {
+		if response, err := h.Call(t.Context(), request); err != nil || !strings.Contains(string(response.GetErrorJson()), "not UTF-8") {
+			t.Errorf("got %v and %v", response, err)
+		}
+	}
+}
+
 func TestClosedHostStartsNothing(t *testing.T) {
 	h, err := host.Start(t.Context(), faulty("none"))
 	if err != nil {

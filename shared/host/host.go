@@ -105,6 +105,14 @@ func checkSendable(request *toolsv1.CallRequest) error {
 	if workspace := request.GetOrigin().GetWorkspace(); !utf8.ValidString(workspace) {
 		return protocol.CwdInvalid.Errorf("the workspace's path %q is not UTF-8; rename it, or start in another directory", workspace)
 	}
+	for name, value := range request.GetOrigin().GetEnv() {
+		if !utf8.ValidString(name + "=" + value) {
+			return protocol.EnvironmentInvalid.Errorf("the host's variable %q is not UTF-8", name)
+		}
+	}
+	if !utf8.ValidString(request.GetOwner() + " " + request.GetTool()) {
+		return protocol.ArgumentsNotAllowed.Errorf("the owner %.80q or the tool %.80q is not UTF-8", request.GetOwner(), request.GetTool())
+	}
 	return nil
 }
 
@@ -151,12 +159,16 @@ func (h *Host) reapply() {
 	h.settings.CompareAndSwap(current, &revision{current.json})
 }
 
-// Release ends and erases all that an owner has, with no notices. It is idempotent.
+// Release ends and erases all that an owner has, with no new notices and none kept. It is idempotent.
 func (h *Host) Release(ctx context.Context, owner string) error {
+	defer h.events.erase(owner)
 	if h.terminal.running() == nil {
 		return nil
 	}
 	_, err := h.Terminal().ReleaseOwner(ctx, &terminalv1.ReleaseOwnerRequest{Owner: owner})
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
 	if protocol.CodeOf(err) == protocol.ProviderLost {
 		return nil
 	}

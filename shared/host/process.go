@@ -125,13 +125,22 @@ func (p *process) abandon(cause error) string {
 	if strings.Contains(reason, "Failed to read any lines") || strings.Contains(reason, "exited before") {
 		reason = fmt.Sprintf("it ended with %v before the plugin handshake", p.cmd.ProcessState)
 	}
+	if words := p.stderrText(); words != "" {
+		return reason + "\nIts stderr:\n" + words
+	}
+	return fmt.Sprintf("%s\nCheck that it is a BetterShell plugin of protocol version %d.", reason, protocol.Handshake.ProtocolVersion)
+}
+
+// stderrText is the end of the plugin's stderr, less go-plugin's own chatter; or the start of its panic.
+func (p *process) stderrText() string {
 	words := slices.DeleteFunc(slices.Collect(strings.Lines(p.lastWords.String())), func(line string) bool {
 		return strings.HasPrefix(line, `{"@level":"debug"`)
 	})
-	if len(words) > 0 {
-		return reason + "\nIts stderr:\n" + strings.TrimSpace(strings.Join(words, ""))
+	text := strings.TrimSpace(strings.Join(words, ""))
+	if i := strings.Index("\n"+text, "\npanic: "); i >= 0 {
+		return text[i:min(i+quotedBytes, len(text))]
 	}
-	return fmt.Sprintf("%s\nCheck that it is a BetterShell plugin of protocol version %d.", reason, protocol.Handshake.ProtocolVersion)
+	return text[max(0, len(text)-quotedBytes):]
 }
 
 // stop asks the plugin to end, kills it if it does not, and returns when it is gone.

@@ -2,6 +2,8 @@ package host
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/bettershell-go/bettershell/shared/internal/socketdir"
 	terminalv1 "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
@@ -34,6 +36,17 @@ func (p *Provider) Pid() int { return p.process.cmd.Process.Pid }
 
 // Exited is closed when the provider's process has ended.
 func (p *Provider) Exited() <-chan struct{} { return p.process.exited }
+
+// LastWords returns how a provider that has exited ended, and the end of its stderr. It returns "" while the provider runs.
+func (p *Provider) LastWords() string {
+	select {
+	case <-p.Exited():
+		p.process.stop() // It returns when stderr has been read.
+		return strings.TrimSpace(fmt.Sprintf("%v\n%s", p.process.cmd.ProcessState, p.process.stderrText()))
+	default:
+		return ""
+	}
+}
 
 // Close asks the provider to end, kills it if that takes over two seconds, and returns when it is gone.
 func (p *Provider) Close() { p.process.stop() }

@@ -6,7 +6,10 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
+	"strings"
 	"time"
+
+	"google.golang.org/grpc/codes"
 
 	"github.com/bettershell-go/bettershell/shared/host"
 	pb "github.com/bettershell-go/bettershell/shared/proto/terminal/v1"
@@ -38,6 +41,21 @@ func launch(ctx context.Context, command []string, timeout time.Duration) (*prov
 		return nil, fmt.Errorf("%s started, but Configure with the default settings gave %s", command[0], describeError(err))
 	}
 	return &provider{launched, info}, nil
+}
+
+// obituary adds to a failure that the provider has ended, if it has.
+func (p *provider) obituary(failed failure) failure {
+	if strings.Contains(string(failed), codes.Unavailable.String()) {
+		select { // The connection breaks a moment before the exit is known.
+		case <-p.Exited():
+		case <-time.After(time.Second):
+		}
+	}
+	words := p.LastWords()
+	if words == "" {
+		return ""
+	}
+	return failure("\nThe provider has ended, perhaps in another check, with " + words)
 }
 
 // StopProvider ends a provider from Elsewhere as a host does.

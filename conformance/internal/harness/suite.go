@@ -91,7 +91,7 @@ func posixProfile(info *pb.Description) (*pb.Profile, error) {
 	var chosen *pb.Profile
 	var offered []string
 	for _, p := range info.Profiles {
-		offered = append(offered, fmt.Sprintf("%s (%v)", p.Name, p.Dialect))
+		offered = append(offered, fmt.Sprintf("%s (%v, sessions %v, single %v)", p.Name, p.Dialect, p.AllowsSession, p.AllowsSingle))
 		posix := p.Dialect == pb.Dialect_DIALECT_BASH || p.Dialect == pb.Dialect_DIALECT_SH
 		if posix && p.AllowsSingle && p.AllowsSession && (chosen == nil || p.Name == info.DefaultProfile) {
 			chosen = p
@@ -136,6 +136,9 @@ func (s *Suite) Run(ctx context.Context, check Check) Result {
 	cancel()
 	if cleanupFailed := r.cleanUp(); failed == "" {
 		failed = cleanupFailed
+	}
+	if failed != "" {
+		failed += r.provider.obituary(failed)
 	}
 	if r.provider != s.shared {
 		s.giveBack(r.provider, failed == "")
