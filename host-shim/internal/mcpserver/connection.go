@@ -41,8 +41,8 @@ type connection struct {
 	out     io.Writer
 
 	mu         sync.Mutex
-	unanswered map[jsonrpc.ID]bool
-	answered   chan struct{} // signalled when unanswered becomes empty
+	unanswered map[jsonrpc.ID]bool // false once the client has cancelled it
+	answered   chan struct{}       // signalled when unanswered becomes empty
 }
 
 func newConnection(in io.Reader, out io.Writer) *connection {
@@ -104,7 +104,33 @@ func (c *connection) decode(line []byte) jsonrpc.Message {
 		defer c.mu.Unlock()
 		c.unanswered[id] = true
 	}
+	if wire.Method == "notifications/cancelled" {
+		c.noteCancel(wire.Params)
+	}
 	return &jsonrpc.Request{ID: id, Method: wire.Method, Params: wire.Params}
+}
+
+// noteCancel keeps a request from being answered. The SDK would answer it, and clients log that as a fault.
+func (c *connection) noteCancel(params json.RawMessage) {
+	var cancel struct{ RequestID any }
+	_ = json.Unmarshal(params, &cancel) // Bad params name no request.
+	id, _ := jsonrpc.MakeID(cancel.RequestID)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.unanswered[id] {
+		c.unanswered[id] = false
+	}
+}
+
+func (c *connection) cancelled(message jsonrpc.Message) bool {
+	response, ok := message.(*jsonrpc.Response)
+	if !ok {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	wanted, known := c.unanswered[response.ID]
+	return known && !wanted
 }
 
 func (c *connection) refuse(head, tail []byte, code int64, why string) {
@@ -125,7 +151,9 @@ func (c *connection) Write(_ context.Context, message jsonrpc.Message) error {
 	if err != nil {
 		return err
 	}
-	err = c.writeLine(text)
+	if !c.cancelled(message) {
+		err = c.writeLine(text)
+	}
 	if response, ok := message.(*jsonrpc.Response); ok {
 		c.mu.Lock()
 		defer c.mu.Unlock()
