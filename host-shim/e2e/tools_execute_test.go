@@ -126,6 +126,12 @@ func TestToolsShellsHaveTheHostsPathAndNoBanner(t *testing.T) {
 	}
 }
 
+func TestToolsSayWhenWaitForNeverMatched(t *testing.T) {
+	shim := startWithSession(t, shimtest.Options{})
+	shim.Run("s", "sleep 600 &", with{"wait_for": "ready"}).Want(with{"status": "completed"}).WantMatch("message", "ended before wait_for matched")
+	shim.Run("s", "echo ready", with{"wait_for": "ready"}).Want(with{"matched": "ready"})
+}
+
 func TestToolsLeaveGitItsVariables(t *testing.T) {
 	shim := startWithSession(t, shimtest.Options{Env: []string{"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=user.name", "GIT_CONFIG_KEY_X=hidden"}})
 	shim.Run("s", `echo "$GIT_CONFIG_COUNT $GIT_CONFIG_KEY_0 ${GIT_CONFIG_KEY_X-withheld}"`).WantOutput("1 user.name withheld\n")

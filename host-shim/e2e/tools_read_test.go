@@ -33,7 +33,7 @@ func TestToolsOneSearchFindsTheLineInALongLog(t *testing.T) {
 	log := taskOf(shim.Client, first)
 	log.read(with{"read_mode": "search", "pattern": "ERROR"}).Want(with{"match_count": 1, "output": fmt.Sprint(half+2, ":", fault), "more": false})
 	log.read(with{"read_mode": "search", "pattern": "WARN"}).Want(with{"match_count": 0, "output": ""})
-	log.read(with{"read_mode": "search", "pattern": "^INFO"}).Want(with{"match_count": 2 * half, "truncated": true})
+	log.read(with{"read_mode": "search", "pattern": "^INFO"}).Want(with{"match_count": 2 * half, "truncated": true}).WantMatch("message", "Narrow the pattern")
 	log.read(with{"read_mode": "lines", "line_offset": half + 1, "line_limit": 2}).Want(with{"output": fault + filler, "total_lines": 2*half + 3})
 	log.read(with{"read_mode": "lines", "line_limit": 1}).Want(with{"output": "end\n", "more": false})
 	log.read(with{"cursor": first.Text("next_cursor")}).Want(with{"output": "", "more": false})

@@ -74,7 +74,8 @@ type readResult struct {
 	MatchCount   *int64 `json:"match_count,omitempty"`
 	NextCursor   string `json:"next_cursor"`
 	extras
-	WaitExpired bool `json:"wait_expired"`
+	WaitExpired bool   `json:"wait_expired"`
+	Message     string `json:"message,omitempty"`
 }
 
 type screenResult struct {
@@ -198,6 +199,9 @@ func (c *call) readCommand(ctx context.Context) (reply, error) {
 		}
 		shown := excerptOf(report, req.View, c.budget(), room)
 		r.Output, r.Truncated, r.More, r.NextCursor = shown.text, shown.truncated, shown.more, c.cursorAt(command, shown.end)
+		if r.MatchCount != nil && r.Truncated {
+			r.Message = "Not all matches fit, and a search has no next page. Narrow the pattern, or read on by line_offset."
+		}
 		return r
 	}, command}, nil
 }
