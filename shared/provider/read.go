@@ -8,7 +8,7 @@ import (
 	"github.com/bettershell-go/bettershell/shared/protocol"
 )
 
-// maxContext is more lines than any budget could show around a match.
+// maxContext bounds the lines around a match.
 const maxContext = 1000
 
 func (s *service) Read(ctx context.Context, req *terminalv1.ReadRequest) (report *terminalv1.Report, err error) {

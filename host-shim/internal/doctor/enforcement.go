@@ -44,7 +44,7 @@ func (r *report) guardRails(s settings.Settings, terminal *terminalv1.Descriptio
 	}
 
 	kernel := slices.Contains(terminal.GetCapabilities(), terminalv1.Capability_CAPABILITY_FENCE)
-	const needs = "the kernel's part needs Linux 5.13 or later with Landlock on"
+	const needs = "the kernel's part needs Linux 5.19 or later with Landlock on"
 	switch {
 	case s.AllowedDirectory != "" && kernel:
 		r.line(good, "directory", "the kernel keeps commands inside %s", s.AllowedDirectory)
