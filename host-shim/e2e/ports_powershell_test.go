@@ -80,6 +80,11 @@ func TestPortsPowerShellSingle(t *testing.T) {
 		if got := r.single("Write-Error boom").Want(fields{"exit_code": 1}).Text("output"); strings.Contains(got, "scriptblock") || !strings.Contains(got, "boom") {
 			t.Errorf("got %q, want the error and none of the wrapper", got)
 		}
+		r.single("if ($true) { Write-Error bad; return }; 'no'").Want(fields{"exit_code": 1})
+		r.single("probe exit 3; return").Want(fields{"exit_code": 3})
+		r.single("function f { return }; Get-Item no-such-file -ErrorAction SilentlyContinue; f; if ($true) { 'fine'; return }; 'no'").WantOutput("fine\n")
+		r.single("param([int] $n = 'x') 'ran'").Want(fields{"exit_code": 1})
+		r.single("begin { 'b' } end { 'e' }").WantOutput("b\ne\n")
 		r.single("exit 6").Want(fields{"exit_code": 6})
 		r.single("probe exit 5; throw 'up'").Want(fields{"exit_code": 1}).WantMatch("output", "up")
 		r.single("if ($true) {").Want(fields{"exit_code": 1}).WantMatch("output", "Missing closing")

@@ -24,6 +24,7 @@ function __bs_decode($line) { $__bs.Text.GetString([Convert]::FromBase64String($
 function __bs_prepare($source) {
   $errors = $null
   $tree = [Management.Automation.Language.Parser]::ParseInput($source, [ref] $null, [ref] $errors)
+  $__bs.Tree = $tree
   $__bs.Last = $__bs.Error = $null
   if ($global:Error.Count) { $__bs.Error = $global:Error[0] }
   if ($tree.EndBlock -and $tree.EndBlock.Statements.Count) { $__bs.Last = $tree.EndBlock.Statements[-1].Extent }

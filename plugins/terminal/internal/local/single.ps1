@@ -4,10 +4,19 @@ $__bs.Source = __bs_decode $__bs.Commands.ReadLine()
 $__bs.Commands.Dispose()
 if ($__bs.Startup) { try { . ([scriptblock]::Create($__bs.Startup)) *> $null } catch { $Error.Clear() } }
 
-# A script block hides its last statement's $? from its caller, so one more statement keeps it.
+# A script block hides its last statement's $? from its caller, so one more statement keeps it: at the end, and before a bare return.
 $__bs.Succeeded = $true
-$__bs.Block = [scriptblock]::Create((__bs_prepare $__bs.Source) + [Environment]::NewLine * 2 + '$__bs.Succeeded = $?')
-# Write-Error would quote the line that calls the block, unless that is a first line.
-. ([scriptblock]::Create('. $__bs.Block'))
+$__bs.Block = & {
+  $source, $keep = (__bs_prepare $__bs.Source), '$__bs.Succeeded = $?'
+  if ($source -ceq $__bs.Source) {
+    $returns = @($__bs.Tree.FindAll({ $args[0] -is [Management.Automation.Language.ReturnStatementAst] -and -not $args[0].Pipeline }, $false))
+    for ($i = $returns.Count - 1; $i -ge 0; $i--) { $source = $source.Insert($returns[$i].Extent.StartOffset, $keep + '; ') }
+    # Nothing may follow named blocks.
+    if ($__bs.Tree.EndBlock.Unnamed) { $source += [Environment]::NewLine * 2 + $keep }
+  }
+  [scriptblock]::Create($source)
+}
+# Write-Error would quote the line that calls the block, unless that is a first line. The call itself fails if a parameter does.
+. ([scriptblock]::Create('. $__bs.Block; if (-not $?) { $__bs.Succeeded = $false }'))
 # Unlike exit, this lets a table that is still being laid out be printed.
 $Host.SetShouldExit((__bs_code $__bs.Succeeded))
