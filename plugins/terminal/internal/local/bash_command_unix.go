@@ -60,8 +60,13 @@ func (c *bashCommand) send(command string, output io.Writer) {
 	c.output, c.flush = s.profile.decoded(output)
 	c.text, c.since = command, platform.Now()
 	s.terminal.Reset()
+	c.watched = needsWatch(command)
+	s.trapsReturn = s.trapsReturn || strings.Contains(command, "RETURN") && tracingTrap.MatchString(command)
+	if s.trapsReturn {
+		command = droppingReturnTrap(command)
+	}
 	lines := bashCommandLines(s.markers.begin(c.output), s.lastCode, command)
-	if c.watched = needsWatch(command); c.watched {
+	if c.watched {
 		lines = append([]byte(bashWatchLine), lines...)
 	}
 	if n := c.bash.control.Offer(lines); n < len(lines) {

@@ -23,20 +23,34 @@ const (
 	bashUnwatchLine = "__bs_unwatch\n"
 )
 
-// Not `docker exec`, and not `exec 3>file`.
-var execOrTrap = regexp.MustCompile(`(^|[\n;&|{)]|\b(then|else|do)\b)[ \t]*(exec[ \t]+[^0-9<>{& \t]|trap[ \t](?s:.*)\b(?i:EXIT|ERR|0)\b)`)
+var (
+	// Not `docker exec`, and not `exec 3>file`.
+	watchedCommand = regexp.MustCompile(`(^|[\n;&|{)]|\b(then|else|do)\b)[ \t]*` +
+		`(exec[ \t]+[^0-9<>{& \t]|trap[ \t](?s:.*)\b(?i:EXIT|ERR|0)\b|set[ \t]+-([a-zA-Z]*E|o[ \t]+errtrace))`)
+	tracingTrap = regexp.MustCompile(`\btrap[ \t](?s:.*)[ \t](DEBUG|RETURN)([\s;&)}]|$)`)
+	// A here-document, or an operator at the end, might take in the text that follows.
+	openEnded = regexp.MustCompile(`<<|(&&|\||\\)\s*$`)
+)
 
-// needsWatch guesses whether a command replaces the shell or its traps. A wrong yes makes the command slower;
+// droppingReturnTrap is for a command that may leave a RETURN trap, which would run once more as the sourcing ends.
+func droppingReturnTrap(command string) string {
+	if openEnded.MatchString(command) {
+		return command
+	}
+	return command + "\n" + `{ __bs_status=$?; \builtin trap - RETURN; \builtin return $__bs_status; } 2>/dev/null`
+}
+
+// needsWatch guesses whether a command replaces the shell or its traps, or asks for set -E. A wrong yes makes the command slower;
 // a wrong no loses what it changed if the shell ends. Watching would alter how DEBUG and RETURN traps work.
 func needsWatch(command string) bool {
 	has := func(word string) bool { return strings.Contains(command, word) }
-	return (has("exec") || has("trap")) && !has("DEBUG") && !has("RETURN") && execOrTrap.MatchString(command)
+	return (has("exec") || has("trap") || has("set")) && watchedCommand.MatchString(command) && !tracingTrap.MatchString(command)
 }
 
-// bashRedirections make the terminal a command's stdin, stdout and stderr.
+// These make the terminal a command's stdin, stdout and stderr.
 // Naming descriptors 28 and 29 makes bash put them back afterwards, whatever the command does to them.
 // It keeps the originals above the descriptor that is copied. Any other redirection of an open one would take 10 from the command.
-const bashRedirections = ` 0<&29 1>&29 2>&29 29>&28 28>&29`
+const bashInAndOut, bashErrors = ` 0<&29 1>&29`, ` 2>&29 29>&28 28>&29`
 
 // bashCommandLines runs a command as a sourced here-string.
 // Unlike eval, sourcing keeps a command such as `set -o vi` from corrupting the shell's own input.
@@ -48,8 +62,8 @@ func bashCommandLines(tag string, lastCode int, command string) []byte {
 		check = `; { __bs_check_limit $?; } 2>/dev/null || \builtin exit`
 	}
 	// Bash undoes a builtin's redirections before it runs the EXIT trap of a set -e failure, in subshells too, but not a group's.
-	// Only under set -x does the builtin have them, since its trace would show. The && keeps its status from running an ERR trap again.
-	run := `{ case $- in *x*) ` + source + bashRedirections + `;; *) { ` + source + check + `; }` + bashRedirections + `;; esac && \:; } 27<<<`
+	// Only under set -x does the builtin have stderr's, since its trace would show. The && keeps its status from running an ERR trap again.
+	run := `{ case $- in *x*) ` + source + bashErrors + `;; *) { ` + source + check + `; }` + bashErrors + `;; esac && \:; }` + bashInAndOut + ` 27<<<`
 	lines := make([]byte, 0, 384+len(command))
 	lines = append(lines, "__bs_start '"+tag+"' "+strconv.Itoa(lastCode)+` && \:; `+run...)
 	return append(appendBashQuoted(lines, command), bashEndLine(tag)...)

@@ -28,6 +28,8 @@ type bashShell struct {
 	state    bashState
 	lastCode int
 	hasJobs  bool
+	// trapsReturn is set once a command has had a RETURN trap in it, perhaps in a function that later ones call.
+	trapsReturn bool
 
 	mu     sync.Mutex
 	bash   *bashProcess

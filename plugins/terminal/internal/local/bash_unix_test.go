@@ -168,6 +168,8 @@ func TestTrapsRunAsInAScript(t *testing.T) {
 		{`set -e; trap 'echo ERR' ERR; (false); echo end`, 1, "ERR\n"},
 		{`trap 'echo ERR' ERR; x=$(false; echo ok); echo "[$x]"`, 0, "[ok]\n"},
 		{`trap 'exit 1' ERR; f() { false; echo in; }; f`, 0, "in\n"},
+		{`trap 'echo ERR' err; DEBUG=1; x=$(false; echo ok); echo "[$x]"`, 0, "[ok]\n"},
+		{`set -eu; f() { local t=x; trap 'echo "clean $t"' RETURN; }; f; echo done`, 0, "clean x\ndone\n"},
 		{`set -E; trap 'echo ERR' ERR; f() { false; echo in; }; f`, 0, "ERR\nin\n"},
 		{`set -e; trap 'echo out; echo err >&2; test -t 0 && echo in' EXIT; false`, 1, "out\nerr\nin\n"},
 		{`(set -e; trap 'echo clean' EXIT; false); echo $?`, 0, "clean\n1\n"},
@@ -198,8 +200,27 @@ func TestOurErrTrapReturns(t *testing.T) {
 func TestReturnTrapEndsWithItsCommand(t *testing.T) {
 	eachBash(t, func(t *testing.T, settings string) {
 		r := newRig(t, settings)
-		r.run(`f() { trap 'echo clean' RETURN; }; f`)
-		r.want("echo a", 0, "a\n")
+		r.want(`f() { trap 'echo clean' RETURN; }`, 0, "")
+		r.want("f", 0, "clean\n")
+		r.want("f; (exit 3) # a comment", 3, "clean\n")
+		r.want("cat <<END\na\nEND", 0, "a\n")
+		if got := r.run("echo no &&").Command.GetExitCode(); got == 0 {
+			t.Error("unfinished syntax ran")
+		}
+	})
+}
+
+func TestEarlierOptionsLeaveTrapsWhole(t *testing.T) {
+	eachBash(t, func(t *testing.T, settings string) {
+		r := newRig(t, settings)
+		r.want("set -E", 0, "")
+		r.want(`trap 'echo ERR' ERR; f() { false; echo in; }; f; trap - ERR`, 0, "ERR\nin\n")
+		r.want("set -x", 0, "")
+		for _, command := range []string{`x=$(set -e; trap 'echo cle\an' EXIT; false); echo "$x"`, `set -e; trap 'echo cle\an >&2' EXIT; false`} {
+			if got := string(r.run(command).Output.Text); !strings.HasSuffix(got, "\nclean\n") || strings.Contains(got, "/dev/fd/27") {
+				t.Errorf("%s gave %q; want the trap's output last, and no trace of ours", command, got)
+			}
+		}
 	})
 }
 

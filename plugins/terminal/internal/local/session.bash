@@ -59,14 +59,17 @@ __bs_save() {
   \builtin printf '\000>\000'
 } >&28
 
-# Returns the status that it is given, which a user's trap expects in $?.
-__bs_exiting() { __bs_save; \builtin return "$1"; }
+# Succeeds if bash has taken the terminal from the command already, as it does after an interrupt.
+__bs_exiting() { __bs_status=$1; __bs_save; [[ -t 29 ]]; }
+
+# A user's trap expects the status in $?.
+__bs_exit_status() { \builtin return "$__bs_status"; }
 
 # Follows a command's own trap builtin. Its EXIT trap is joined with ours, and ours for ERR returns once there is no other.
 __bs_retrap() {
   \builtin unset __bs_trapped
   \builtin eval "\builtin set -- $(\builtin trap -p EXIT)"
-  [[ ${3-} == *__bs_* ]] || \builtin trap -- '{ __bs_exiting $? && \:; } 2>/dev/null; '"${3-}" EXIT
+  [[ ${3-} == *__bs_* ]] || \builtin trap -- '{ __bs_exiting $?; } 2>/dev/null && exec 0<&29 1>&29 2>&29; { __bs_exit_status && \:; } 2>/dev/null; '"${3-}" EXIT
   [[ $- != *E* || $(\builtin trap -p ERR) ]] || __bs_trap_errors
 }
 
@@ -85,8 +88,8 @@ __bs_before() {
   # Only our own ERR trap needs set -E. It would run the user's in functions and substitutions, unasked.
   case $1 in
     "set -"*E* | "set "*errtrace*) __bs_errtrace=y ;;
-    "trap - "*ERR*) \builtin set -E ;;
-    "trap "*" ERR"*) [[ ${__bs_errtrace-} ]] || \builtin set +E ;;
+    "trap - "*[eE][rR][rR]*) \builtin set -E ;;
+    "trap "*" ERR"* | "trap "*" err") [[ ${__bs_errtrace-} ]] || \builtin set +E ;;
   esac
   case $1 in
     "trap - "*EXIT* | "trap - 0"*) __bs_trapped=y __bs_cleanup= ;;
@@ -102,12 +105,12 @@ __bs_unwatch() {
   if [[ ${__bs_watching-} ]]; then
     \builtin trap - DEBUG
     \builtin set +T
-    \builtin unset __bs_watching __bs_cleanup __bs_errtrace
+    \builtin unset __bs_watching __bs_cleanup
   fi
   __bs_retrap
 }
 
-\builtin readonly -f __bs_start __bs_end __bs_abort __bs_errexit __bs_check_limit __bs_save __bs_exiting __bs_retrap __bs_trap_errors __bs_watch __bs_before __bs_unwatch
+\builtin readonly -f __bs_start __bs_end __bs_abort __bs_errexit __bs_check_limit __bs_save __bs_exiting __bs_exit_status __bs_retrap __bs_trap_errors __bs_watch __bs_before __bs_unwatch
 
 __bs_trap_errors
 # Ends a command that ignores SIGINT. Aborting while bash waits for input would crash it, hence the guard.
