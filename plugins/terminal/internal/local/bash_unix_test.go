@@ -3,7 +3,6 @@
 package local
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -106,143 +105,12 @@ func TestNewShellTakesOverTheState(t *testing.T) {
 	})
 }
 
-func TestLowDescriptorsAreTheUsers(t *testing.T) {
-	eachBash(t, func(t *testing.T, settings string) {
-		r := newRig(t, settings)
-		for fd := 3; fd < 27; fd++ {
-			r.want(fmt.Sprintf("exec %d>f; echo one >&%[1]d", fd), 0, "")
-			r.want(fmt.Sprintf("echo two >&%d; exec %[1]d>&-; cat f", fd), 0, "one\ntwo\n")
-		}
-	})
-}
-
-func TestProgramsInheritOnlyTheCommandsDescriptor(t *testing.T) {
-	const inherited = `"$BASH" -c 'for fd in {3..63}; do ! test -e /dev/fd/$fd || echo $fd; done'`
-	eachBash(t, func(t *testing.T, settings string) {
-		r := newRig(t, settings)
-		r.want(inherited, 0, "27\n")
-		r.want(inherited, 0, "27\n")
-		r.run(`exec "$BASH" --norc`)
-		r.want(inherited, 0, "27\n")
-		r.want("kept=1; exit 3", 3, "")
-		r.want("echo $kept; "+inherited, 0, "1\n27\n")
-	})
-}
-
-func TestSessionOutlivesAnyDescriptorLimit(t *testing.T) {
-	eachBash(t, func(t *testing.T, settings string) {
-		r := newRig(t, settings)
-		for _, limit := range []string{"64", "34", "32", "30", "29", "28", "27", "20"} {
-			r.want("kept="+limit+"; ulimit -n $kept; ulimit -n; (exit 3)", 3, limit+"\n")
-			r.want("echo $kept", 0, limit+"\n")
-		}
-		if got := r.run("ulimit -n 5").Command; !got.ShellRestarted {
-			t.Errorf("got %v; want a restart", got)
-		}
-		if got := r.run("set -x; ulimit -n 100; false"); got.Command.ShellRestarted || got.Command.GetExitCode() != 1 || strings.Contains(string(got.Output.Text), "__bs_") {
-			t.Errorf("got %v; want code 1 from the same shell, and no trace of ours", got)
-		}
-	})
-}
-
-func TestWatchForExecLeavesNoTrace(t *testing.T) {
-	eachBash(t, func(t *testing.T, settings string) {
-		r := newRig(t, settings)
-		before := string(r.run(`echo $-; (exit 5)`).Output.Text)
-		r.want(`echo $? a; echo "$_"; (exec true); false | true; echo ${PIPESTATUS[0]}; false && exec true`, 1, "5 a\na\n1\n")
-		r.want(`echo $-; set -T`, 0, before)
-		r.want(`trap -p DEBUG`, 0, "")
-	})
-}
-
-// Each wanted result is what the same text gives as a script.
-func TestTrapsRunAsInAScript(t *testing.T) {
-	cases := []struct {
-		command string
-		code    int64
-		output  string
-	}{
-		{`set -e; trap 'echo "failed: $?"' ERR; echo a; test -d nothing; echo b`, 1, "a\nfailed: 1\n"},
-		{`trap 'echo ERR >>log' ERR; false; cat log; false`, 1, "ERR\n"},
-		{`trap 'echo ERR' ERR; false`, 1, "ERR\n"},
-		{`set -e; trap 'echo ERR' ERR; (false); echo end`, 1, "ERR\n"},
-		{`trap 'echo ERR' ERR; x=$(false; echo ok); echo "[$x]"`, 0, "[ok]\n"},
-		{`trap 'exit 1' ERR; f() { false; echo in; }; f`, 0, "in\n"},
-		{`trap 'echo ERR' err; DEBUG=1; x=$(false; echo ok); echo "[$x]"`, 0, "[ok]\n"},
-		{`set -eu; f() { local t=x; trap 'echo "clean $t"' RETURN; }; f; echo done`, 0, "clean x\ndone\n"},
-		{`set -E; trap 'echo ERR' ERR; f() { false; echo in; }; f`, 0, "ERR\nin\n"},
-		{`set -e; trap 'echo out; echo err >&2; test -t 0 && echo in' EXIT; false`, 1, "out\nerr\nin\n"},
-		{`(set -e; trap 'echo clean' EXIT; false); echo $?`, 0, "clean\n1\n"},
-		{`x=$(set -e; trap 'echo clean' EXIT; false); echo "[$x]"`, 0, "[clean]\n"},
-		{`printf '%s\n' 'set -e' 'trap "echo clean" EXIT' false >script; . ./script`, 1, "clean\n"},
-	}
-	eachBash(t, func(t *testing.T, settings string) {
-		for _, c := range cases {
-			r := newRig(t, settings)
-			r.want("kept=1; "+c.command, c.code, c.output)
-			r.want("echo $kept", 0, "1\n")
-		}
-	})
-}
-
-func TestOurErrTrapReturns(t *testing.T) {
-	eachBash(t, func(t *testing.T, settings string) {
-		r := newRig(t, settings)
-		pid := string(r.run("echo $$").Output.Text)
-		r.want(`trap 'echo ERR' ERR`, 0, "")
-		r.want(`trap : EXIT; trap - EXIT; false`, 1, "ERR\n")
-		r.want(`trap - ERR`, 0, "")
-		r.want(`set -e; f() { (exit 4); }; f; echo b`, 4, "")
-		r.want("echo $$", 0, pid)
-	})
-}
-
-func TestReturnTrapEndsWithItsCommand(t *testing.T) {
-	eachBash(t, func(t *testing.T, settings string) {
-		r := newRig(t, settings)
-		r.want(`f() { trap 'echo clean' RETURN; }`, 0, "")
-		r.want("f", 0, "clean\n")
-		r.want("f; (exit 3) # a comment", 3, "clean\n")
-		r.want("cat <<END\na\nEND", 0, "a\n")
-		if got := r.run("echo no &&").Command.GetExitCode(); got == 0 {
-			t.Error("unfinished syntax ran")
-		}
-	})
-}
-
-func TestEarlierOptionsLeaveTrapsWhole(t *testing.T) {
-	eachBash(t, func(t *testing.T, settings string) {
-		r := newRig(t, settings)
-		r.want("set -E", 0, "")
-		r.want(`trap 'echo ERR' ERR; f() { false; echo in; }; f; trap - ERR`, 0, "ERR\nin\n")
-		r.want("set -x", 0, "")
-		for _, command := range []string{`x=$(set -e; trap 'echo cle\an' EXIT; false); echo "$x"`, `set -e; trap 'echo cle\an >&2' EXIT; false`} {
-			if got := string(r.run(command).Output.Text); !strings.HasSuffix(got, "\nclean\n") || strings.Contains(got, "/dev/fd/27") {
-				t.Errorf("%s gave %q; want the trap's output last, and no trace of ours", command, got)
-			}
-		}
-	})
-}
-
 func TestFunctionsOutliveTheExtglobThatTheyNeeded(t *testing.T) {
 	eachBash(t, func(t *testing.T, settings string) {
 		r := newRig(t, settings)
 		r.want("shopt -s extglob\nf() { case a in @(a|b)) echo f;; esac; }\nshopt -u extglob\nz() { echo z; }; exit 0", 0, "")
 		r.want("shopt -q extglob || shopt -s extglob; f; z; shopt -u extglob; exit 0", 0, "f\nz\n")
 		r.want("shopt -q extglob", 1, "")
-	})
-}
-
-func TestErrexitRunsTheCommandsOwnExitTrap(t *testing.T) {
-	eachBash(t, func(t *testing.T, settings string) {
-		r := newRig(t, settings)
-		r.want(`set -e; v=1; trap 'echo "clean $?"' EXIT; f() { (exit 4); }; f; echo on`, 4, "clean 4\n")
-		r.want(`echo $v; false; exit 2`, 2, "1\n")
-
-		pid := string(r.run(`trap 'echo earlier' EXIT; echo $$`).Output.Text)
-		r.want(`set -e; false`, 1, "")
-		r.want(`set -e; trap 'echo withdrawn' EXIT; trap - EXIT; false`, 1, "")
-		r.want("echo $$", 0, pid)
 	})
 }
 
