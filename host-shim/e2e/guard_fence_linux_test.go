@@ -39,7 +39,11 @@ func startFenced(t *testing.T, env ...string) (h *shimtest.Host, inside, outside
 func TestGuardFenceDoctorNamesAMissingPath(t *testing.T) {
 	missing := filepath.Join(t.TempDir(), "store")
 	place := shimtest.NewPlace(t, shimtest.Options{Settings: with{"allowedDirectory": t.TempDir(), "writablePaths": []string{missing}}})
-	if report, err := place.Command("doctor").Output(); err != nil || !strings.Contains(string(report), missing+" does not exist") {
+	report, err := place.Command("doctor").Output()
+	if strings.Contains(string(report), "only the text is checked") {
+		shimtest.Unavailable(t, "this kernel has no Landlock")
+	}
+	if err != nil || !strings.Contains(string(report), missing+" does not exist") {
 		t.Errorf("got %v, and the report:\n%s", err, report)
 	}
 }
