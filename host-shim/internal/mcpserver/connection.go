@@ -98,14 +98,14 @@ func (c *connection) decode(line []byte) jsonrpc.Message {
 		}
 		return response
 	}
+	if wire.Method == "notifications/cancelled" {
+		c.noteCancel(wire.Params)
+	}
 	// A subscription is answered only when it ends.
 	if id.IsValid() && wire.Method != "subscriptions/listen" {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.unanswered[id] = true
-	}
-	if wire.Method == "notifications/cancelled" {
-		c.noteCancel(wire.Params)
 	}
 	return &jsonrpc.Request{ID: id, Method: wire.Method, Params: wire.Params}
 }

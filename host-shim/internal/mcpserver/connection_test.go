@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"io"
 	"strings"
 	"testing"
 
@@ -20,5 +21,12 @@ func TestACancelledRequestIsNotAnswered(t *testing.T) {
 	}
 	if want := `{"jsonrpc":"2.0","id":"1","result":{}}` + "\n"; out.String() != want || c.busy() {
 		t.Errorf("got %q, want %q and nothing unanswered", out.String(), want)
+	}
+}
+
+func TestACancelMayHaveAnID(t *testing.T) {
+	c := newConnection(strings.NewReader(""), io.Discard)
+	if c.decode([]byte(`{"jsonrpc":"2.0","id":1,"method":"notifications/cancelled","params":{"requestId":9}}`)) == nil {
+		t.Error("it was not passed on")
 	}
 }
