@@ -89,3 +89,11 @@ func Examine(ctx context.Context, out io.Writer, options live.Options) bool {
 	}
 	return !r.faulty
 }
+
+// withHome expands a path from the settings, which keep their ~ because it means the terminal's home.
+func withHome(path string, terminal *terminalv1.Description) string {
+	if rest, ok := strings.CutPrefix(path, "~"); ok {
+		return terminal.GetHome() + rest
+	}
+	return path
+}

@@ -35,6 +35,18 @@ func (r *report) capabilities(terminal *terminalv1.Description) {
 	}
 }
 
+// missingPaths can look only on this machine.
+func (r *report) missingPaths(paths []string, terminal *terminalv1.Description) {
+	if terminal.GetRemote() {
+		return
+	}
+	for _, path := range paths {
+		if _, err := os.Stat(withHome(path, terminal)); err != nil {
+			r.line(limited, "directory", "%s does not exist, so the kernel grants nothing for it; create it first", path)
+		}
+	}
+}
+
 func (r *report) guardRails(s settings.Settings, terminal *terminalv1.Description) {
 	if s.ForbiddenPreset == "none" && len(s.ForbiddenCommands) == 0 {
 		r.line(off, "forbidden", "no command is refused; set forbiddenPreset or forbiddenCommands")
@@ -48,17 +60,13 @@ func (r *report) guardRails(s settings.Settings, terminal *terminalv1.Descriptio
 	switch {
 	case s.AllowedDirectory != "" && kernel:
 		r.line(good, "directory", "the kernel keeps commands inside %s", s.AllowedDirectory)
+		r.missingPaths(slices.Concat(s.ReadablePaths, s.WritablePaths), terminal)
 	case s.AllowedDirectory != "":
 		r.line(limited, "directory", "only the text is checked against %s, so a program can leave it; %s", s.AllowedDirectory, needs)
 	case kernel:
 		r.line(off, "directory", "commands can reach all that you can; set allowedDirectory, and the kernel will enforce it")
 	default:
 		r.line(off, "directory", "commands can reach all that you can; allowedDirectory would check only the text, since %s", needs)
-	}
-	for _, path := range slices.Concat(s.ReadablePaths, s.WritablePaths) {
-		if _, err := os.Stat(path); err != nil && s.AllowedDirectory != "" && kernel && !terminal.GetRemote() {
-			r.line(limited, "directory", "%s does not exist, so the kernel grants nothing for it; create it first", path)
-		}
 	}
 	if len(s.AllowedCwdRoots) > 0 {
 		r.line(good, "start directory", "below %s; a command can still cd elsewhere", strings.Join(s.AllowedCwdRoots, ", "))

@@ -32,7 +32,7 @@ func (r *report) profiles(ctx context.Context, h *live.Host, terminal *terminalv
 	}
 	s := h.Settings()
 	if len(s.AllowedCwdRoots) > 0 {
-		workspace = s.AllowedCwdRoots[0]
+		workspace = withHome(s.AllowedCwdRoots[0], terminal)
 	}
 	t := trial{h.Terminal(), &terminalv1.Origin{Workspace: workspace}}
 	missing := maps.Clone(s.Profiles)
