@@ -56,14 +56,15 @@ const bashInAndOut, bashErrors = ` 0<&29 1>&29`, ` 2>&29 29>&28 28>&29`
 // Unlike eval, sourcing keeps a command such as `set -o vi` from corrupting the shell's own input.
 func bashCommandLines(tag string, lastCode int, command string) []byte {
 	const source = `\builtin . /dev/fd/27`
-	check := ""
+	traced, plain := source+bashErrors, source
 	if strings.Contains(command, "ulimit") {
-		// With hardly a descriptor left, even the redirection fails.
-		check = `; { __bs_check_limit $?; } 2>/dev/null || \builtin exit`
+		// It must come before bash tries to put 28 and 29 back. With hardly a descriptor left, even its redirection fails.
+		const check = `; { __bs_check_limit $?; } 2>/dev/null || \builtin exit`
+		traced, plain = source+` 2>&29`+check, source+check
 	}
 	// Bash undoes a builtin's redirections before it runs the EXIT trap of a set -e failure, in subshells too, but not a group's.
 	// Only under set -x does the builtin have stderr's, since its trace would show. The && keeps its status from running an ERR trap again.
-	run := `{ case $- in *x*) ` + source + bashErrors + `;; *) { ` + source + check + `; }` + bashErrors + `;; esac && \:; }` + bashInAndOut + ` 27<<<`
+	run := `{ case $- in *x*) ` + traced + `;; *) { ` + plain + `; }` + bashErrors + `;; esac && \:; }` + bashInAndOut + ` 27<<<`
 	lines := make([]byte, 0, 384+len(command))
 	lines = append(lines, "__bs_start '"+tag+"' "+strconv.Itoa(lastCode)+` && \:; `+run...)
 	return append(appendBashQuoted(lines, command), bashEndLine(tag)...)
