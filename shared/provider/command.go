@@ -178,7 +178,7 @@ func (c *command) settle() {
 		return
 	}
 	server := c.owner.server
-	if c.background && !c.owner.gone {
+	if c.background && !c.owner.gone() {
 		if !c.running() && !c.told && !c.announced {
 			c.announced = true
 			server.events.publish(&terminalv1.Event{Owner: c.owner.name, Kind: &terminalv1.Event_Finished{Finished: c.withExcerpt(maxExcerpt)}})

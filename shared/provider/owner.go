@@ -24,7 +24,7 @@ type owner struct {
 	// starting counts the shells and commands that a backend has been asked for, and that are not listed below yet.
 	starting sync.WaitGroup
 	released sync.Once
-	// kept ends at the release, and with it the opening of any shell.
+	// kept ends at the release, under mu, and with it the opening of any shell.
 	kept  context.Context
 	letGo context.CancelFunc
 
@@ -38,7 +38,6 @@ type owner struct {
 	tasks  []*command
 	jobs   int64
 	tokens tokens
-	gone   bool
 }
 
 func newOwner(s *service, name string) *owner {
@@ -51,9 +50,8 @@ func newOwner(s *service, name string) *owner {
 func (o *owner) release() {
 	o.released.Do(func() {
 		o.mu.Lock()
-		o.gone = true
-		o.mu.Unlock()
 		o.letGo()
+		o.mu.Unlock()
 		o.starting.Wait()
 
 		o.mu.Lock()
@@ -67,9 +65,11 @@ func (o *owner) release() {
 	})
 }
 
+func (o *owner) gone() bool { return o.kept.Err() != nil }
+
 // beginStart is called under the lock, and is matched by starting.Done.
 func (o *owner) beginStart() error {
-	if o.gone {
+	if o.gone() {
 		return errReleased
 	}
 	o.starting.Add(1)

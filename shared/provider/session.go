@@ -66,7 +66,7 @@ func (s *service) OpenSession(ctx context.Context, req *terminalv1.OpenSessionRe
 		return opened.describe(), nil
 	case ctx.Err() != nil:
 		return nil, status.FromContextError(ctx.Err()).Err()
-	case o.kept.Err() != nil:
+	case o.gone():
 		return nil, errReleased
 	case protocol.AsError(err) != nil:
 		return nil, protocol.AsError(err)
