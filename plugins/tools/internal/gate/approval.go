@@ -21,7 +21,7 @@ type decision struct {
 	verdict policy.Verdict
 	// reason says why the call does not simply run.
 	reason string
-	// coverable is set if a rule could let the call run.
+	// coverable is set if the call is denied, and a rule could let it run.
 	coverable bool
 	// rules are what "always" would save.
 	rules []string

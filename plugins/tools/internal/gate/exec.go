@@ -98,7 +98,8 @@ func (e *execution) decide(label string) decision {
 	}
 	rules, err := e.saved.load(e.policy)
 	miss := rules.Miss(e.script, e.req.GetEnv())
-	d := decision{verdict: e.policy.Verdict(agreed, miss == ""), reason: miss, coverable: e.script.Coverable(e.req.GetEnv()), trouble: err}
+	d := decision{verdict: e.policy.Verdict(agreed, miss == ""), reason: miss, trouble: err}
+	d.coverable = d.verdict == policy.Deny && e.script.Coverable(e.req.GetEnv())
 	if d.verdict == policy.Ask && err == nil {
 		d.rules = e.script.ExactRules(e.req.GetEnv())
 	}
