@@ -25,7 +25,6 @@ import (
 
 // Each check here passes on the local provider, so the fault is what fails it.
 func TestEachFaultIsCaught(t *testing.T) {
-	good := program(t, "bettershell-terminal")
 	var names []string
 	var chosen []harness.Check
 	for _, name := range slices.Sorted(maps.Keys(faults)) {
@@ -37,11 +36,7 @@ func TestEachFaultIsCaught(t *testing.T) {
 	}
 	harness.Each(chosen, func(i int, check harness.Check) {
 		t.Run(names[i], func(t *testing.T) {
-			suite, err := harness.Start(t.Context(), []string{os.Args[0], "broken", names[i], good})
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer suite.Close()
+			suite := startBroken(t, names[i])
 			// Some faults show only when patience runs out. Little of it may fail an earlier step, so more follows.
 			var result harness.Result
 			for _, suite.Patience = range []time.Duration{time.Second, suite.Patience} {
@@ -59,11 +54,7 @@ func TestEachFaultIsCaught(t *testing.T) {
 }
 
 func TestTheWrapperAloneBreaksNothing(t *testing.T) {
-	suite, err := harness.Start(t.Context(), []string{os.Args[0], "broken", "no fault", program(t, "bettershell-terminal")})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer suite.Close()
+	suite := startBroken(t, "no fault")
 	named := slices.DeleteFunc(checks.All(), func(c harness.Check) bool {
 		return !slices.ContainsFunc(slices.Collect(maps.Values(faults)), func(f fault) bool { return f.check == c.Name })
 	})
@@ -74,27 +65,30 @@ func TestTheWrapperAloneBreaksNothing(t *testing.T) {
 	})
 }
 
-func TestAHungCallFailsItsCheck(t *testing.T) {
-	t.Parallel()
-	suite, err := harness.Start(t.Context(), []string{os.Args[0], "broken", neverAnswers, program(t, "bettershell-terminal")})
+// startBroken gives a suite, for the length of the test, whose provider has this fault.
+func startBroken(t *testing.T, fault string) *harness.Suite {
+	suite, err := harness.Start(t.Context(), []string{os.Args[0], "broken", fault, program(t, "bettershell-terminal")})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer suite.Close()
+	t.Cleanup(suite.Close)
+	return suite
+}
+
+var oneExec = harness.Check{Run: func(t *harness.T) { t.Exec(&pb.ExecRequest{Command: []byte("true")}) }}
+
+func TestAHungCallFailsItsCheck(t *testing.T) {
+	t.Parallel()
+	suite := startBroken(t, neverAnswers)
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond) // It takes the watchdog's path, sooner.
 	defer cancel()
-	result := suite.Run(ctx, harness.Check{Run: func(t *harness.T) { t.Exec(&pb.ExecRequest{Command: []byte("true")}) }})
+	result := suite.Run(ctx, oneExec)
 	wantParts(t, string(result.Status)+" "+result.Detail, "failed sent:   Exec", "no answer")
 }
 
 func TestACrashIsQuoted(t *testing.T) {
 	t.Parallel()
-	suite, err := harness.Start(t.Context(), []string{os.Args[0], "broken", panics, program(t, "bettershell-terminal")})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer suite.Close()
-	result := suite.Run(t.Context(), harness.Check{Run: func(t *harness.T) { t.Exec(&pb.ExecRequest{Command: []byte("true")}) }})
+	result := startBroken(t, panics).Run(t.Context(), oneExec)
 	wantParts(t, result.Detail, "The provider has ended", "exit status 2", "a slip of the author's")
 }
 
