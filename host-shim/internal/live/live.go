@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -114,6 +115,15 @@ func (h *Host) Reload(ctx context.Context) (changed bool, err error) {
 	}
 	h.settings = next
 	return true, unapplied
+}
+
+// KeepProvider gives next the settings that were read at the launch. The error tells the user if that undoes an edit.
+func KeepProvider(next *settings.Settings, launched settings.Settings) error {
+	if slices.Equal(next.Remote, launched.Remote) && slices.Equal(next.TerminalCommand, launched.TerminalCommand) {
+		return nil
+	}
+	next.Remote, next.TerminalCommand = launched.Remote, launched.TerminalCommand
+	return errors.New("the change of remote or terminalCommand needs a restart of the host; until then, commands run where they did")
 }
 
 // A snapshot is a config file's state. It holds the text, since a time stamp is too coarse to show two quick edits.

@@ -183,7 +183,7 @@ func (c *call) executeResult(req *terminalv1.ExecRequest, report *terminalv1.Rep
 	} else if r.LeftRunning {
 		r.Message = "Something that it started still runs. Read its output with shell_read; stop it with shell_session cancel."
 	}
-	if !running(command) && req.WaitFor != "" && report.Matched == nil && r.Status == "completed" {
+	if r.Status == "completed" && req.WaitFor != "" && report.Matched == nil {
 		r.Message = strings.TrimSpace("It ended before wait_for matched. For a job that it started with &, give shell_read the wait_for. " + r.Message)
 	}
 	return r
